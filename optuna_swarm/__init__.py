@@ -1,0 +1,1 @@
+"""Swarm samplers for Optuna."""
