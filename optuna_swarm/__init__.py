@@ -1,1 +1,28 @@
 """Swarm samplers for Optuna."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from optuna_swarm._samplers import DALSOSampler, GWOSampler
+
+if TYPE_CHECKING:
+    from optuna_swarm._compare import compare
+    from optuna_swarm._dashboard import DashboardCallback
+    from optuna_swarm._search_cv import SwarmSearchCV as SwarmSearchCV
+    from optuna_swarm._stopping import StopOnPlateau
+
+# SwarmSearchCV is left out so that a star import works without scikit-learn.
+__all__ = ["DALSOSampler", "DashboardCallback", "GWOSampler", "StopOnPlateau", "compare"]
+
+_LOADED_ON_FIRST_USE = {
+    "compare": "_compare",
+    "DashboardCallback": "_dashboard",
+    "StopOnPlateau": "_stopping",
+    "SwarmSearchCV": "_search_cv",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_ON_FIRST_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LOADED_ON_FIRST_USE[name]}"), name)

@@ -1,0 +1,184 @@
+"""Optuna distributions <-> a matrix with one column for each parameter.
+
+A *point* holds natural coordinates: the value, its log10 on a log scale, or a choice's index.
+A *position* is the same point in the unit cube. NaN marks a parameter that a trial did not use.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from optuna.trial import FrozenTrial
+
+from optuna_swarm._types import Array
+
+# A range that changes this often within this many uses follows another value; a user who edits
+# the bounds between runs changes it far less often.
+FLOATING_CHANGES, FLOATING_WINDOW = 3, 24
+
+
+class Axis:
+    """One distribution as an interval, widened by half a step so that end values get a full cell."""
+
+    def __init__(self, distribution: BaseDistribution) -> None:
+        self.distribution = distribution
+        self.choices: Sequence[Any] = ()
+        if isinstance(distribution, CategoricalDistribution):
+            self.choices = distribution.choices
+            distribution = IntDistribution(0, len(self.choices) - 1)
+        assert isinstance(distribution, FloatDistribution | IntDistribution)
+        self.first, self.last, self.log = distribution.low, distribution.high, distribution.log
+        self.step = distribution.step or 0
+        self.n_values = round((self.last - self.first) / self.step) + 1 if self.step else 0
+        self.low = self._natural(self.first - self.step / 2)
+        self.high = self._natural(self.last + self.step / 2)
+
+    def _natural(self, number: float) -> float:
+        return math.log10(number) if self.log else number
+
+    def encode(self, value: Any) -> float:
+        try:
+            return self._natural(self.distribution.to_internal_repr(value))
+        except ValueError:  # absent, or added to the study under another kind of distribution
+            return math.nan
+
+    def decode(self, coordinate: float) -> Any:
+        if coordinate <= self.low:
+            number = self.first
+        elif coordinate >= self.high:
+            number = self.last
+        else:
+            number = 10.0**coordinate if self.log else coordinate
+            if self.step:
+                number = self.first + round((number - self.first) / self.step) * self.step
+        number = min(max(number, self.first), self.last)
+        return self.distribution.to_external_repr(number)
+
+    def at(self, share: float) -> Any:
+        """The value that lies this share of the way along the axis."""
+        return self.decode(self.low + share * (self.high - self.low))
+
+    def cell(self, value: Any) -> tuple[float, float]:
+        """The shares of the way along the axis between which `at` gives this value."""
+        width = self.high - self.low
+        if width == 0:
+            return 0.0, 1.0
+        value = min(max(value, self.first), self.last)
+        below, above = (self._natural(value + side * self.step) for side in (-0.5, 0.5))
+        return (below - self.low) / width, (above - self.low) / width
+
+
+class Space:
+    """Every parameter that the finished trials used, by name, with its latest distribution.
+
+    A *floating* parameter has bounds that depend on another value. Its coordinate is the share of
+    the way along whatever range its trial gave it, so that any position is a valid trial.
+    """
+
+    def __init__(self, trials: Iterable[FrozenTrial] = ()) -> None:
+        self._latest, self.floating = _survey(trials)
+        self.names = sorted(
+            name for name, d in self._latest.items() if name in self.floating or not d.single()
+        )
+        self.columns = {name: column for column, name in enumerate(self.names)}
+        share = FloatDistribution(0, 1)
+        self.axes = [Axis(share if n in self.floating else self._latest[n]) for n in self.names]
+        self.low = np.array([axis.low for axis in self.axes], float)
+        self.high = np.array([axis.high for axis in self.axes], float)
+        self.width = self.high - self.low
+        self.n_values = np.array([axis.n_values for axis in self.axes], float)  # 0: continuous
+        self.n_choices = np.array([len(axis.choices) for axis in self.axes], int)  # 0: numeric
+        self.numeric = np.flatnonzero(self.n_choices == 0)
+        self.categorical = np.flatnonzero(self.n_choices)
+        log = np.array([axis.log for axis in self.axes], bool)
+        self._even = np.flatnonzero((self.n_values > 0) & ~log)
+        self._log_integers = np.flatnonzero((self.n_values > 0) & log)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def describes(self, trial: FrozenTrial) -> bool:
+        return all(
+            name in self.floating or self._latest.get(name) == distribution
+            for name, distribution in trial.distributions.items()
+        )
+
+    def distributions(self) -> dict[str, BaseDistribution]:
+        """The parameters whose range is known before a trial runs."""
+        return {name: self._latest[name] for name in self.names if name not in self.floating}
+
+    def encode(self, trial: FrozenTrial) -> list[float]:
+        point = dict.fromkeys(self.names, math.nan)
+        for name, axis in zip(self.names, self.axes, strict=True):
+            if name in trial.params and name not in self.floating:
+                point[name] = axis.encode(trial.params[name])
+        for name, cell in self.cells(trial).items():
+            point[name] = sum(cell) / 2
+        return list(point.values())
+
+    def cells(self, trial: FrozenTrial) -> dict[str, tuple[float, float]]:
+        """For each floating parameter, the coordinates that give this trial's value."""
+        return {
+            name: Axis(trial.distributions[name]).cell(trial.params[name])
+            for name in self.floating
+            if isinstance(trial.distributions.get(name), FloatDistribution | IntDistribution)
+        }
+
+    def decode(self, point: Array, column: int, distribution: BaseDistribution) -> Any:
+        """One value of a point. In a range other than the space's, it keeps its relative place."""
+        axis, coordinate = self.axes[column], float(point[column])
+        if distribution is axis.distribution or distribution == axis.distribution:
+            return axis.decode(coordinate)
+        return Axis(distribution).at((coordinate - axis.low) / (axis.high - axis.low))
+
+    def to_positions(self, points: Array) -> Array:
+        return (points - self.low) / self.width
+
+    def to_points(self, positions: Array) -> Array:
+        points = self.low + positions * self.width
+        return np.where(positions >= 1, self.high, points)  # the sum can fall short by a rounding
+
+    def snap(self, positions: Array) -> Array:
+        """Positions clipped to the cube and moved onto the values that discrete parameters allow."""
+        positions = positions.clip(0, 1)
+        if len(columns := self._even):
+            n = self.n_values[columns]
+            positions[:, columns] = (np.minimum(positions[:, columns] * n // 1, n - 1) + 0.5) / n
+        if len(columns := self._log_integers):
+            low, width = self.low[columns], self.width[columns]
+            inside = positions[:, columns].clip(1e-12, 1 - 1e-12)
+            positions[:, columns] = (np.log10(np.rint(10 ** (low + inside * width))) - low) / width
+        return positions
+
+    def grid(self, rng: np.random.Generator, limit: int) -> Array:
+        """Every position of a discrete space, or `limit` random ones if there are more."""
+        if not self.n_values.all() or math.prod(map(int, self.n_values)) > limit:
+            return rng.random((limit, len(self)))
+        values = [axis.first + axis.step * np.arange(axis.n_values) for axis in self.axes]
+        lines = [np.log10(v) if axis.log else v for v, axis in zip(values, self.axes, strict=True)]
+        points = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, len(self))
+        return self.to_positions(rng.permutation(points))
+
+
+def _survey(trials: Iterable[FrozenTrial]) -> tuple[dict[str, BaseDistribution], frozenset[str]]:
+    """Each name's latest distribution, and the names whose bounds keep changing."""
+    uses: dict[str, list[BaseDistribution]] = {}
+    for trial in trials:
+        for name, distribution in trial.distributions.items():
+            uses.setdefault(name, []).append(distribution)
+    floating = set()
+    for name, seen in uses.items():
+        changes = [i for i in range(1, len(seen)) if seen[i] != seen[i - 1]]
+        spans = (b - a for a, b in zip(changes, changes[FLOATING_CHANGES - 1 :], strict=False))
+        if not isinstance(seen[-1], CategoricalDistribution) and any(
+            span < FLOATING_WINDOW for span in spans
+        ):
+            floating.add(name)
+    return {name: seen[-1] for name, seen in uses.items()}, frozenset(floating)

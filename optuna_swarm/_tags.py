@@ -1,0 +1,40 @@
+"""What a trial stores about its place in the swarm. docs/storage-format.md defines the format."""
+
+from typing import Any, NamedTuple
+
+from optuna.trial import FrozenTrial
+
+KEY = "optuna_swarm"
+VERSION = 1
+
+
+class Tag(NamedTuple):
+    number: int  # the trial's own, which tells a tag from its copy in a retry or another study
+    generation: int
+    member: int
+    move: str = ""
+    phase: int = 0  # pass over the members within a generation; only foraging needs several
+    round_start: int = 0  # number of the trial with which the guided swarm last started afresh
+
+    def stored(self) -> dict[str, Any]:
+        return {"version": VERSION, **self._asdict()}
+
+    def shown(self) -> dict[str, Any]:
+        return {
+            "swarm_generation": self.generation,
+            "swarm_member": self.member,
+            "swarm_move": self.move,
+        }
+
+
+def read_tag(trial: FrozenTrial) -> Tag | None:
+    """The trial's tag, unless it is missing, damaged, copied or from a newer format."""
+    stored = trial.system_attrs.get(KEY)
+    if not isinstance(stored, dict) or stored.get("version") != VERSION:
+        return None
+    tag = Tag._make(map(stored.get, Tag._fields))
+    counts = tag.number, tag.generation, tag.member, tag.phase, tag.round_start
+    if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
+        return None
+    sound = isinstance(tag.move, str) and tag.round_start <= tag.number == trial.number
+    return tag if sound else None
