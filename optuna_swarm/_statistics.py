@@ -1,0 +1,109 @@
+"""Statistics that compare the runs of two samplers. Everything is a cost: lower is better.
+
+costs:  (n_seeds,) for one task, or (n_tasks, n_seeds) for a stack
+curves: (n_seeds, n_trials) or (n_tasks, n_seeds, n_trials), the best cost after each trial
+
+Runs meet only runs of the same task, and only their order counts. A run with no result yet costs
+infinity. The two sides may have different numbers of seeds and of trials.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+import scipy  # loads scipy.stats on first use, which plots and callbacks never reach
+from numpy.typing import ArrayLike
+from optuna.study import Study, StudyDirection
+from optuna.trial import FrozenTrial, TrialState
+
+
+def cost_signs(study: Study) -> np.ndarray:
+    """The factors that turn each objective's values into costs, and back."""
+    return np.array([-1.0 if way == StudyDirection.MAXIMIZE else 1.0 for way in study.directions])
+
+
+def violation(trial: FrozenTrial) -> float:
+    """0 for a feasible result, the excess for an infeasible one, infinity for no result."""
+    if trial.state != TrialState.COMPLETE:
+        return math.inf
+    return sum(max(excess, 0.0) for excess in trial.constraints.values())
+
+
+def trial_costs(trials: Sequence[FrozenTrial], signs: np.ndarray) -> np.ndarray:
+    """(n_trials, n_objectives) costs; infinite unless a trial is complete and feasible."""
+    no_result = list(signs * math.inf)
+    values = [trial.values if violation(trial) == 0 else no_result for trial in trials]
+    return np.reshape(values, (len(trials), len(signs))) * signs
+
+
+def best_so_far(study: Study, n_trials: int) -> np.ndarray:
+    """The curve of a single-objective study. One that stopped early keeps its last best."""
+    costs = trial_costs(study.get_trials(deepcopy=False)[:n_trials], cost_signs(study))[:, 0]
+    padded = np.pad(costs, (0, n_trials - len(costs)), constant_values=math.inf)
+    return np.minimum.accumulate(padded)
+
+
+def quartiles(costs: ArrayLike, axis: int = 0) -> np.ndarray:
+    """Lower quartile, median and upper quartile along `axis`, stacked on a new first axis."""
+    costs, levels = np.asarray(costs, dtype=float), [0.25, 0.5, 0.75]
+    with np.errstate(invalid="ignore"):  # interpolating towards infinity gives NaN
+        between = np.quantile(costs, levels, axis=axis)
+    return np.where(np.isnan(between), np.quantile(costs, levels, axis, method="higher"), between)
+
+
+def win_rate(costs: ArrayLike, rival_costs: ArrayLike) -> float:
+    """The chance that a run beats a rival's run on the same task; ties count half."""
+    ours, theirs = np.asarray(costs, dtype=float), np.asarray(rival_costs, dtype=float)
+    if ours.shape[:-1] != theirs.shape[:-1]:
+        raise ValueError(f"Both sides need the same tasks, got {ours.shape} and {theirs.shape}.")
+    if np.isnan(ours).any() or np.isnan(theirs).any():
+        raise ValueError("Costs must not be NaN: give a run with no result an infinite cost.")
+    # Older SciPy reads a mix of both infinities as NaN, so it gets only the order.
+    ours, theirs = map(np.union1d(ours, theirs).searchsorted, (ours, theirs))
+    wins = scipy.stats.mannwhitneyu(theirs, ours, axis=-1, method="asymptotic").statistic
+    return float(np.sum(wins) / (ours.size * theirs.shape[-1]))
+
+
+def win_rate_interval(
+    costs: ArrayLike, rival_costs: ArrayLike, confidence: float = 0.95, n_comparisons: int = 1
+) -> tuple[float, float]:
+    """A confidence interval that holds jointly for `n_comparisons` win rates (Bonferroni).
+
+    It is a score interval on Hanley and McNeil's variance, which unlike a bootstrap keeps its
+    width when one side wins every time. For one task it excludes 0.5 just when the Mann-Whitney
+    test with continuity correction rejects; ties make it more cautious than that test. For a
+    stack it speaks of new seeds on these tasks, not of new tasks.
+    """
+    observed = win_rate(costs, rival_costs)
+    n_ours, n_theirs = np.shape(costs)[-1], np.shape(rival_costs)[-1]
+    n_pairs = np.size(costs) * n_theirs
+    z = scipy.stats.norm.isf((1 - confidence) / (2 * n_comparisons))
+
+    def standard_error(rate: float) -> float:
+        overlap = ((n_ours + n_theirs) / 2 - 1) * ((1 - rate) / (2 - rate) + rate / (1 + rate))
+        return math.sqrt(rate * (1 - rate) * (1 + overlap) / n_pairs)
+
+    def lower_limit(seen: float) -> float:
+        seen -= 0.5 / n_pairs
+        if seen <= 0:
+            return 0.0
+        return scipy.optimize.brentq(lambda rate: seen - rate - z * standard_error(rate), 0, seen)
+
+    return lower_limit(observed), 1 - lower_limit(1 - observed)
+
+
+def trials_to_match(curves: ArrayLike, rival_curves: ArrayLike) -> int | None:
+    """Trials after which the win rate against the rival's final costs reaches a half, if ever."""
+    ours, target = np.asarray(curves), np.asarray(rival_curves)[..., -1]
+    n_trials = ours.shape[-1]
+    # Curves never rise, so the win rate never falls.
+    index = bisect_left(range(n_trials), 0.5, key=lambda n: win_rate(ours[..., n], target))
+    return index + 1 if index < n_trials else None
+
+
+def speedup(curves: ArrayLike, rival_curves: ArrayLike) -> float:
+    """The rival's budget over the trials that match it; below 1, the roles are reversed."""
+    if needed := trials_to_match(curves, rival_curves):
+        return np.shape(rival_curves)[-1] / needed
+    return 1 / speedup(rival_curves, curves)
