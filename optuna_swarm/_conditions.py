@@ -4,13 +4,16 @@ Optuna never says why a trial skipped a parameter, so the rules come from the tr
 number counts as a possible cause, which explains a parameter added to or dropped from the code.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from optuna_swarm._history import FAILED, History
 from optuna_swarm._types import Array
 
 MAX_RULES = 3  # for one parameter; a longer explanation is more likely chance than a condition
+FEW_VALUES = 12  # a parent with no more is a switch: each value is a case of its own
 ROUNDING = 1e-9
 
 
@@ -29,20 +32,10 @@ class Rule(NamedTuple):
 
 
 class Conditions:
-    """Rules learnt from `positions` (n_trials, n_params) of trials that ran to a result."""
+    """Rules that explain every parameter that the finished trials left out, where there are any."""
 
-    def __init__(self, positions: Array, n_choices: Array) -> None:
-        absent = np.isnan(positions)
-        siblings: dict[bytes, list[int]] = {}
-        for column in np.flatnonzero(absent.any(axis=0)):
-            siblings.setdefault(absent[:, column].tobytes(), []).append(column)
-        causes = np.column_stack([positions, np.arange(len(positions))])
-        # Parents are used at least as often as their children, so this order puts them first.
-        self._rules = [
-            (children, rule)
-            for children in sorted(siblings.values(), key=lambda c: absent[:, c[0]].sum())
-            for rule in _explain(causes, absent[:, children[0]], children, np.append(n_choices, 0))
-        ]
+    def __init__(self, history: History) -> None:
+        self._rules = _learn(history, history.finished()) if history.has_gaps else []
 
     def apply(self, positions: Array) -> Array:
         """`positions` with NaN for each parameter that its trial would not use."""
@@ -54,25 +47,48 @@ class Conditions:
         return marked[:, :-1]
 
 
-def _explain(causes: Array, absent: Array, children: list[int], n_choices: Array) -> list[Rule]:
-    """A few rules that cover every absence and no use, or none if there are no such rules."""
-    used, skipped = causes[~absent], causes[absent]
-    if not len(used):
+def _learn(history: History, finished: Array) -> list[tuple[list[int], Rule]]:
+    space, positions = history.space, history.positions(finished)
+    causes, absent = np.column_stack([positions, finished]), np.isnan(positions)
+    siblings: dict[bytes, list[int]] = {}
+    for column in np.flatnonzero(absent.any(axis=0)):
+        siblings.setdefault(absent[:, column].tobytes(), []).append(column)
+    few = (space.n_choices > 0) | ((space.n_values > 0) & (space.n_values <= FEW_VALUES))
+    is_switch = np.append(few, False)
+    # Among equals, a choice is the likeliest cause and the trial number the least likely.
+    likelihood = np.append(0.2 * few + 0.2 * (space.n_choices > 0), -0.2)
+    whole = history.states[finished] != FAILED
+    rules = []
+    # Parents are used at least as often as their children, so this order puts them first.
+    for children in sorted(siblings.values(), key=lambda columns: absent[:, columns[0]].sum()):
+        off = absent[:, children[0]]
+        used, explain = causes[~off], partial(_explain, children, is_switch, likelihood)
+        # A failed trial may have stopped before it reached the parameter.
+        found = explain(used, causes[off]) or explain(used, causes[off & whole])
+        rules += [(children, rule) for rule in found]
+    return rules
+
+
+def _explain(
+    children: list[int], is_switch: Array, likelihood: Array, used: Array, skipped: Array
+) -> list[Rule]:
+    """A few rules that cover every skip and no use, or none if there are no such rules."""
+    if not len(used) or not len(skipped):
         return []
     lowest, highest = used.min(axis=0), used.max(axis=0)
     possible = ~np.isnan(lowest)
     possible[children] = False
+    possible[-1] = len(skipped) >= 3  # one or two trials cut short are no change of code
     covers = ~((skipped >= lowest) & (skipped <= highest)) & possible
-    for column in np.flatnonzero(possible & (n_choices > 0)):
-        covers[:, column] = ~np.isin(skipped[:, column], used[:, column])
+    for column in np.flatnonzero(possible & is_switch):
+        covers[:, column] = ~(skipped[:, column, None] == np.unique(used[:, column])).any(axis=1)
     rules, unexplained = [], np.ones(len(skipped), bool)
     for _ in range(MAX_RULES):
-        # Among equals, a choice is the likeliest cause and the trial number the least likely.
-        parent = int(np.argmax(covers[unexplained].sum(axis=0) + 0.5 * (n_choices > 0)))
+        parent = int(np.argmax(covers[unexplained].sum(axis=0) + likelihood))
         if not covers[unexplained, parent].any():
             break
         values = skipped[covers[:, parent], parent]
-        if n_choices[parent]:
+        if is_switch[parent]:
             rules.append(Rule(parent, -np.inf, np.inf, np.unique(values[~np.isnan(values)])))
         else:
             below = values.max(initial=-np.inf, where=values < lowest[parent])

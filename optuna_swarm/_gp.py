@@ -1,29 +1,44 @@
-"""A small Gaussian process, written for speed on about a hundred points.
+"""A small Gaussian process, written for speed on a few dozen points.
 
 features: (n, n_features). targets: (n, n_outputs), with prior mean zero. The outputs share one
-kernel: Matérn-5/2 under a fitted metric, plus a short-range Matérn that keeps the model unsure
-about directions that have seemed not to matter, plus noise.
+kernel, the sum of
+
+- a Matérn-3/2 under a fitted metric;
+- *detail*: a weak, short-range Matérn-3/2, which keeps the model unsure about directions that have
+  seemed not to matter;
+- *bowl*: a term in the squared distance from the origin, which learns whether edges are good;
+- noise.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from optuna_swarm._types import Array
-from optuna_swarm._knobs import K
+
+FIT_STEPS = 9
+PRIOR_POINTS = 2  # weight of the belief that standardised targets have a signal variance of 1
+JITTER = 1e-8
+
+
+class LogNormal(NamedTuple):
+    median: float
+    spread: float  # standard deviation of the logarithm
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Log-normal priors, each as (median, standard deviation of the logarithm)."""
+    """Beliefs about the kernel. Lengths are per square root of the number of parameters."""
 
-    length: tuple[float, float]
-    noise: tuple[float, float]
-    detail: tuple[float, float]
+    length: LogNormal
+    noise: LogNormal
+    detail: LogNormal
     detail_length: float
     shear: float
+    bowl: float
 
 
 @dataclass(frozen=True)
@@ -32,84 +47,105 @@ class Kernel:
     shear: Array | None
     noise: float
     detail: float
-    detail_length: float
+    detail_scale: float
+    bowl: float
 
-    def embed(self, features: Array) -> Array:
-        scaled = features * self.scales
-        return scaled if self.shear is None else scaled @ self.shear
+    def lift(self, features: Array) -> Array:
+        """(2, n, n_features + 3): for each Matérn, scaled features, squared norm, 1 and the bowl."""
+        n, p = features.shape
+        lifted = np.ones((2, n, p + 3))
+        scaled = lifted[:, :, :p]
+        np.multiply(features, self.scales, out=scaled[0])
+        if self.shear is not None:
+            scaled[0] = scaled[0] @ self.shear
+        np.multiply(features, self.detail_scale, out=scaled[1])
+        np.einsum("kij,kij->ki", scaled, scaled, out=lifted[:, :, p])
+        # The squared norm of a uniform point in the centred cube has mean p/12 and variance p/180.
+        radius = lifted[1, :, p] / self.detail_scale**2
+        lifted[:, :, -1] = (radius - p / 12) * (self.bowl * (180 / p) ** 0.5)
+        return lifted
 
     def between(self, a: Array, b: Array) -> Array:
-        covariance = _matern(_distances(self.embed(a), self.embed(b)))
-        if self.detail_length:
-            covariance += self.detail * _matern(_distances(a / self.detail_length, b / self.detail_length))
-        return covariance
+        """Covariances between two lifted sets of points."""
+        matern = _matern(_distances(a, b))
+        matern[1] *= self.detail
+        matern[0] += matern[1]
+        matern[0] += a[0, :, -1:] * b[0, :, -1]
+        return matern[0]
 
 
 def _distances(a: Array, b: Array) -> Array:
-    """√5 times the Euclidean distances."""
-    squared = a @ (-10 * b.T)
-    squared += 5 * np.einsum("ij,ij->i", a, a)[:, None]
-    squared += 5 * np.einsum("ij,ij->i", b, b)
+    """One matrix product gives |a|² + |b|² − 2a·b."""
+    paired = -2 * b[..., :-1]
+    paired[..., -2], paired[..., -1] = 1, b[..., -3]
+    squared = a[..., :-1] @ paired.swapaxes(-1, -2)
     return np.sqrt(np.abs(squared, out=squared), out=squared)
 
 
 def _matern(r: Array) -> Array:
-    polynomial = r / 3
-    polynomial += 1
-    polynomial *= r
-    polynomial += 1
-    polynomial *= np.exp(np.negative(r))
-    return polynomial
+    decay = np.exp(-r)
+    r += 1
+    r *= decay
+    return r
 
 
-def _inverse_factor(covariance: Array, noise: float) -> Array:
+def _inverse_root(covariance: Array, noise: float) -> Array:
     """The inverse of the Cholesky factor of `covariance`, which gains `noise` on its diagonal."""
     covariance.flat[:: len(covariance) + 1] += noise
-    factor, info = lapack.dpotrf(covariance, lower=True)
-    if info:
+    factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    if failed:
         raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
     return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
 
 
-def fit_kernel(features: Array, targets: Array, owners: Array, n_numeric: int, prior: Prior) -> Kernel:
-    """The most probable kernel, with the signal's variance profiled out.
+def _signal_variance(whitened: Array) -> Array:
+    return ((whitened**2).sum(axis=0) + PRIOR_POINTS) / (len(whitened) + PRIOR_POINTS)
 
-    `owners` maps each feature to its parameter, which has one length scale. The first `n_numeric`
-    features may also be sheared, which lets the metric follow a diagonal valley.
+
+def fit_kernel(features: Array, targets: Array, owners: Array, n_sheared: int, prior: Prior) -> Kernel:
+    """A few L-BFGS steps from the prior's centre toward the most probable kernel.
+
+    `owners` maps each feature to its parameter, which has one length scale. The first `n_sheared`
+    features may also mix, which lets the metric follow a diagonal valley.
     """
-    (n, n_outputs), d = targets.shape, owners.max() + 1
-    pairs = np.tril_indices(n_numeric if prior.shear else 0, -1)
-    centre = np.zeros(d + 2 + len(pairs[0]))
-    spread = np.full(len(centre), float(prior.shear))
-    centre[:d], spread[:d] = -np.log(prior.length[0]), prior.length[1]
-    centre[d], spread[d] = np.log(prior.noise[0]), prior.noise[1]
-    centre[d + 1], spread[d + 1] = np.log(prior.detail[0]), prior.detail[1]
-    short = features / (prior.detail_length or 1)
-    detail = _matern(_distances(short, short)) * bool(prior.detail_length)
+    (n, n_outputs), (_, p), d = targets.shape, features.shape, owners.max() + 1
+    pairs = np.nonzero(np.tri(n_sheared, k=-1))
+    unit = (3 / d) ** 0.5
+    # The variables are log scales (d), log noise, log detail and shears, all standardised.
+    counts = [d, 1, 1, len(pairs[0])]
+    medians = [unit / prior.length.median, prior.noise.median, prior.detail.median, 1]
+    centre = np.log(medians).repeat(counts)
+    spreads = [prior.length.spread, prior.noise.spread, prior.detail.spread, prior.shear]
+    spread = np.repeat(spreads, counts)
 
     def unpack(z: Array) -> Kernel:
-        theta = centre + spread * z.clip(-6, 6)
+        theta = centre + spread * z.clip(-4, 4)
         positive = np.exp(theta[: d + 2])
         shear = None
-        if len(pairs[0]):
-            shear = np.eye(len(owners))
+        if n_sheared > 1:
+            shear = np.eye(p)
             shear[pairs] = theta[d + 2 :]
-        return Kernel(positive[owners], shear, positive[d] + 1e-10, positive[d + 1], prior.detail_length)
+        noise, detail = positive[d] + JITTER, positive[d + 1]
+        return Kernel(positive[owners], shear, noise, detail, unit / prior.detail_length, prior.bowl)
+
+    start = np.zeros(len(centre))
+    fixed = unpack(start).lift(features)[1]
+    detail, bowl = _matern(_distances(fixed, fixed)), fixed[:, -1:] * fixed[:, -1]
 
     def loss(z: Array) -> tuple[float, Array]:
         kernel = unpack(z)
-        embedded = kernel.embed(features)
-        r = _distances(embedded, embedded)
+        lifted = kernel.lift(features)[0]
+        r = _distances(lifted, lifted)
         decay = np.exp(-r)
-        slope = (1 + r) * decay
-        root = _inverse_factor(slope + r * r * decay / 3 + kernel.detail * detail, kernel.noise)
-        precision = root.T @ root
-        weights = precision @ targets
-        variance = ((weights * targets).sum(axis=0) + K.v0) / (n + K.v0) + 1e-12
-        value = (n + K.v0) / 2 * np.log(variance).sum() - n_outputs * np.log(root.diagonal()).sum()
-        by_covariance = n_outputs * precision - (weights / variance) @ weights.T  # twice
-        slope *= by_covariance
-        by_embedded = 5 / 3 * (slope @ embedded - slope.sum(axis=1)[:, None] * embedded)
+        root = _inverse_root((1 + r) * decay + kernel.detail * detail + bowl, kernel.noise)
+        whitened = root @ targets
+        variance, weights = _signal_variance(whitened), root.T @ whitened
+        value = (n + PRIOR_POINTS) / 2 * np.log(variance).sum()
+        value -= n_outputs * np.log(root.diagonal()).sum()
+        # Each by_x is the loss's gradient with respect to x; by_covariance is twice that.
+        by_covariance = n_outputs * (root.T @ root) - (weights / variance) @ weights.T
+        pull, embedded = decay * by_covariance, lifted[:, :p]
+        by_embedded = pull @ embedded - pull.sum(axis=1)[:, None] * embedded
         scaled, gradient = features * kernel.scales, np.empty(len(z))
         if kernel.shear is not None:
             gradient[d + 2 :] = (scaled.T @ by_embedded)[pairs]
@@ -119,33 +155,37 @@ def fit_kernel(features: Array, targets: Array, owners: Array, n_numeric: int, p
         gradient[d + 1] = kernel.detail * np.vdot(by_covariance, detail) / 2
         return value + z @ z / 2, gradient * spread + z
 
-    options = {"maxiter": K.iters, "maxfun": K.iters + 3, "ftol": K.ftol}
-    return unpack(minimize(loss, np.zeros(len(centre)), jac=True, method="L-BFGS-B", options=options).x)
+    options = {"maxiter": FIT_STEPS, "maxfun": FIT_STEPS + 3, "ftol": 1e-3}
+    return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
 class GaussianProcess:
     def __init__(self, kernel: Kernel, features: Array, targets: Array) -> None:
-        self._kernel, self._features = kernel, features
-        self._root = _inverse_factor(kernel.between(features, features), kernel.noise)
+        self._kernel, self._known = kernel, kernel.lift(features)
+        self._root = _inverse_root(kernel.between(self._known, self._known), kernel.noise)
         self._whitened = self._root @ targets
-        self._variance = ((self._whitened**2).sum(axis=0) + K.v0) / (len(targets) + K.v0) + 1e-12
-        self.fitted = targets - kernel.noise * (self._root.T @ self._whitened)
+        self._variance = _signal_variance(self._whitened)
+        self.noise = kernel.noise * self._variance
+        self.denoised = targets - kernel.noise * (self._root.T @ self._whitened)
 
     def predict(self, features: Array) -> tuple[Array, Array]:
-        """Mean and standard deviation, each (n, n_outputs), without the noise."""
-        projected = self._kernel.between(features, self._features) @ self._root.T
-        unexplained = 1 + self._kernel.detail * bool(self._kernel.detail_length) - np.einsum("ij,ij->i", projected, projected)
-        deviation = np.sqrt(np.maximum(unexplained, 1e-14)[:, None] * self._variance)
-        return projected @ self._whitened, deviation
+        """Mean and variance, each (n, n_outputs), without the noise."""
+        lifted = self._kernel.lift(features)
+        projected = self._kernel.between(lifted, self._known) @ self._root.T
+        share = 1 + self._kernel.detail + lifted[0, :, -1] ** 2
+        share -= np.einsum("ij,ij->i", projected, projected)
+        return projected @ self._whitened, np.maximum(share, 1e-14)[:, None] * self._variance
 
-    def assume(self, features: Array, floor: Array) -> None:
-        """Take these points as observed at their predicted values, but no better than `floor`."""
-        kernel = self._kernel
-        projected = kernel.between(features, self._features) @ self._root.T
+    def assume(self, features: Array, floor: Array | float = -np.inf) -> Array:
+        """Take these points as observed at their predicted values, but no lower than `floor`."""
+        kernel, lifted = self._kernel, self._kernel.lift(features)
+        projected = kernel.between(lifted, self._known) @ self._root.T
         mean = projected @ self._whitened
-        remaining = kernel.between(features, features) - projected @ projected.T
-        root = _inverse_factor(remaining, kernel.noise + 1e-8)
-        n, k = len(self._features), len(features)
-        self._root = np.block([[self._root, np.zeros((n, k))], [-root @ projected @ self._root, root]])
-        self._whitened = np.vstack([self._whitened, root @ (np.maximum(mean, floor) - mean)])
-        self._features = np.vstack([self._features, features])
+        believed = np.maximum(mean, floor)
+        remaining = kernel.between(lifted, lifted) - projected @ projected.T
+        root = _inverse_root(remaining, kernel.noise + JITTER)
+        zeros = np.zeros(projected.T.shape)
+        self._root = np.block([[self._root, zeros], [-root @ projected @ self._root, root]])
+        self._whitened = np.vstack([self._whitened, root @ (believed - mean)])
+        self._known = np.concatenate([self._known, lifted], axis=1)
+        return believed

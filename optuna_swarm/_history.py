@@ -28,21 +28,27 @@ class History:
         points: (rows, n_params) natural coordinates.
         values: (rows, n_objectives), to be minimised; NaN unless the state is COMPLETE or PRUNED.
         constraints: (rows, n_constraints); NaN where a trial did not set one.
-        plans: the points proposed here for unfinished trials, which may not be stored yet.
+        read_for: the trial for which the storage was read last, so that it need not be read twice.
+        has_gaps: whether any finished trial left a parameter out.
+        plans: the points proposed here for unfinished trials, which may not be stored yet, each
+            with the space that it belongs to.
     """
 
     def __init__(self, directions: Sequence[StudyDirection]) -> None:
         self.signs = np.array([-1.0 if d == StudyDirection.MAXIMIZE else 1.0 for d in directions])
         self.size = 0
+        self.read_for: int | None = None
         self.trials: dict[int, FrozenTrial] = {}
         self.tags: dict[int, Tag] = {}
         self.generation_starts: dict[int, int] = {}
         self.states = np.zeros(0, np.int8)
         self.members = np.zeros(0, int)
+        self.in_flight = np.zeros(0, int)
         self.last_steps = np.zeros(0)
         self.values = np.zeros((0, len(directions)))
         self.constraints = np.zeros((0, 0))
         self.unfinished: set[int] = set()
+        self.plans: dict[int, tuple[Space, Array]] = {}
         self._constraint_keys: list[str] = []
         self._last_finished: FrozenTrial | None = None
         self._adopt(Space())
@@ -106,7 +112,7 @@ class History:
         self.points = np.full((len(self.states), len(space)), np.nan)
         self.in_range = np.ones(len(self.states), bool)
         self.tried = Tried(space)
-        self.plans: dict[int, Array] = {}
+        self.has_gaps = False
         self._memory: dict[str, tuple[Hashable, Any]] = {}
 
     def _grow(self, size: int) -> None:
@@ -120,6 +126,7 @@ class History:
 
         self.states = padded(self.states, UNFINISHED)
         self.members = padded(self.members, UNTAGGED)
+        self.in_flight = padded(self.in_flight, 0)
         self.last_steps = padded(self.last_steps, 0)
         self.in_range = padded(self.in_range, True)
         self.points = padded(self.points, np.nan)
@@ -130,7 +137,8 @@ class History:
         number = trial.number
         self.trials[number] = trial
         if tag := read_tag(trial):
-            self.tags[number], self.members[number] = tag, tag.member
+            self.tags[number] = tag
+            self.members[number], self.in_flight[number] = tag.member, tag.in_flight
             start = self.generation_starts.get(tag.generation, number)
             self.generation_starts[tag.generation] = min(start, number)
         if not trial.state.is_finished():
@@ -158,8 +166,10 @@ class History:
         for trial in trials:
             point = self.points[trial.number]
             point[:] = self.space.encode(trial)
-            if trial.number in self.plans:
-                np.copyto(point, self.plans[trial.number], where=np.isnan(point))
+            if trial.state.is_finished():
+                self.has_gaps |= bool(np.isnan(point).any())
+            elif (plan := self.plans.get(trial.number)) and plan[0] is self.space:
+                np.copyto(point, plan[1], where=np.isnan(point))
         numbers = [trial.number for trial in trials]
         positions = self.positions(numbers)
         self.in_range[numbers] = ~(np.abs(positions - 0.5) > 0.5 + 1e-9).any(axis=1)

@@ -23,13 +23,15 @@ class Results:
         numbers: (n,) trial numbers.
         values: (n, n_objectives), to be minimised; estimated for pruned trials.
         n_contenders: how many of the first trials are feasible and within reach.
+        n_ties: how many of the best dozen have the same value as the one before.
+        finished: the trial numbers as given.
         failed: numbers of the trials that gave no finite value, oldest first.
     """
 
     def __init__(
         self, history: History, numbers: Array, rng: np.random.Generator, pinned: Array | None = None
     ) -> None:
-        states = history.states[numbers]
+        self.finished, states = numbers, history.states[numbers]
         self.failed = numbers[states == FAILED]
         numbers = numbers[states != FAILED]
         values = history.values[numbers]
@@ -49,6 +51,8 @@ class Results:
         if values.shape[1] > 1:
             order = _front_first(values, order, min(self.n_contenders, 64))
         self.numbers, self.values = numbers[order], values[order]
+        best = cost[order[:12]]
+        self.n_ties = np.count_nonzero(best[1:] == best[:-1])
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -82,7 +86,8 @@ def _violation(history: History, numbers: Array) -> Array:
     constraints = history.constraints[numbers]
     violation = np.fmax(constraints, 0).clip(max=1e300).sum(axis=1)
     # A trial pruned before it set its constraints is not known to be feasible.
-    unknown = (history.states[numbers] == PRUNED) & np.isnan(constraints).all(axis=1)
+    unset = np.isnan(constraints).all(axis=1)
+    unknown = unset & (history.states[numbers] == PRUNED) & ~unset.all()
     return np.where(unknown, np.finfo(float).tiny, violation)
 
 

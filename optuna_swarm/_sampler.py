@@ -1,7 +1,6 @@
 """The only module that touches Optuna's hooks, its private storage calls, and the lock."""
 
 import threading
-from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,7 +9,7 @@ from optuna import Study
 from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
 from optuna.storages import BaseStorage
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial
 
 from optuna_swarm import _tags
 from optuna_swarm._arguments import check_integer
@@ -18,15 +17,6 @@ from optuna_swarm._history import History
 from optuna_swarm._space import Axis, Space
 from optuna_swarm._strategy import Request, Strategy
 from optuna_swarm._types import Array
-
-
-class StudyCache:
-    """What this process has read of one study, and what it has proposed for its running trials."""
-
-    def __init__(self, study: Study) -> None:
-        self.history = History(study.directions)
-        self.read_for: int | None = None
-        self.proposals: dict[int, tuple[Space, Array]] = {}
 
 
 class SwarmSampler(BaseSampler):
@@ -49,10 +39,10 @@ class SwarmSampler(BaseSampler):
     def _forget(self) -> None:
         self._lock = threading.Lock()
         # Study objects are no key: HyperbandPruner hands every hook a new wrapper.
-        self._caches: WeakKeyDictionary[BaseStorage, dict[int, StudyCache]] = WeakKeyDictionary()
+        self._histories: WeakKeyDictionary[BaseStorage, dict[int, History]] = WeakKeyDictionary()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("_lock", "_caches")}
+        return {k: v for k, v in vars(self).items() if k not in ("_lock", "_histories")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -62,24 +52,23 @@ class SwarmSampler(BaseSampler):
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:
         with self._lock:
-            return self._read(study, trial).history.space.distributions()
+            return self._read(study, trial).space.distributions()
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
         # The lock covers the tag's write, so that the next thread sees this trial's turn.
         with self._lock:
-            cache = self._cache(study)
-            if cache.read_for != trial.number:
-                cache = self._read(study, trial)
-            cache.read_for = None
-            history, space = cache.history, cache.history.space
+            history = self._history(study)
+            if history.read_for != trial.number:
+                history = self._read(study, trial)
+            history.read_for, space = None, history.space
             rng = np.random.default_rng([trial.number, 0, 0, self._seed])
             pinned = _pinned(history, trial, search_space)
             tag, point = self._strategy.propose(
                 Request(history, trial.number, self._seed, rng, pinned)
             )
-            cache.proposals[trial.number] = space, point
+            history.plans[trial.number] = space, point
             study._storage.set_trial_system_attr(trial._trial_id, _tags.KEY, tag.stored())
         for key, value in tag.shown().items():
             study._storage.set_trial_user_attr(trial._trial_id, key, value)
@@ -94,15 +83,8 @@ class SwarmSampler(BaseSampler):
     ) -> Any:
         """Serves parameters that are new, or whose range differs from the one that was expected."""
         with self._lock:
-            space, point = self._cache(study).proposals.get(trial.number) or (Space(), np.empty(0))
+            space, point = self._history(study).plans.get(trial.number) or (Space(), np.empty(0))
         return self._value(space, point, trial, param_name, param_distribution)
-
-    def after_trial(
-        self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
-    ) -> None:
-        with self._lock:
-            if cache := self._caches.get(study._storage, {}).get(study._study_id):
-                cache.proposals.pop(trial.number, None)
 
     @property
     def _seed(self) -> int:
@@ -115,26 +97,26 @@ class SwarmSampler(BaseSampler):
             return space.decode(point, space.columns[name], target)
         return Axis(target).at(self._strategy.first_guess(self._seed, trial.number, name))
 
-    def _cache(self, study: Study) -> StudyCache:
+    def _history(self, study: Study) -> History:
         if len(study.directions) > 1 and not self._strategy.handles_several_objectives:
             raise ValueError(
                 f"The published variants optimise one objective, but this study has "
                 f"{len(study.directions)}. Use variant='guided', the default."
             )
-        caches = self._caches.setdefault(study._storage, {})
-        if study._study_id not in caches:
-            caches[study._study_id] = StudyCache(study)
-        return caches[study._study_id]
+        histories = self._histories.setdefault(study._storage, {})
+        if study._study_id not in histories:
+            histories[study._study_id] = History(study.directions)
+        return histories[study._study_id]
 
-    def _read(self, study: Study, trial: FrozenTrial) -> StudyCache:
+    def _read(self, study: Study, trial: FrozenTrial) -> History:
         # Under HyperbandPruner, study.get_trials() would show one bracket only.
         trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
-        if not self._cache(study).history.continues_in(trials):
-            del self._caches[study._storage][study._study_id]
-        cache = self._cache(study)
-        cache.history.update(trials)
-        cache.read_for = trial.number
-        return cache
+        if not self._history(study).continues_in(trials):
+            del self._histories[study._storage][study._study_id]
+        history = self._history(study)
+        history.update(trials)
+        history.read_for = trial.number
+        return history
 
 
 def _pinned(

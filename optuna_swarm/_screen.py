@@ -1,125 +1,171 @@
-"""The screen: a small model of the study that scores candidate positions."""
+"""The screen: small models of the study that score candidate positions.
+
+A score is the logarithm of the expected improvement, times the chances that the trial neither
+fails nor breaks a constraint.
+"""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import erfcx, log_ndtr
 
-from optuna_swarm._gp import GaussianProcess, Kernel, Prior, fit_kernel
-from optuna_swarm._history import History
-from optuna_swarm._knobs import K
+from optuna_swarm import _frame
+from optuna_swarm._frame import CloseFrame, WideFrame
+from optuna_swarm._gp import GaussianProcess, Kernel, LogNormal, fit_kernel
+from optuna_swarm._history import FAILED, History
 from optuna_swarm._results import Results, non_dominated
-from optuna_swarm._strategy import Request, fill_unused
+from optuna_swarm._strategy import Request
 from optuna_swarm._types import Array
 
+PESSIMISM = 0.5  # standard deviations by which the unexplored is assumed worse than average
+WARP = 6.0  # typical gaps to the best value after which a worse result teaches little more
+MARGIN, MARGIN_TRIALS = 0.08, 20  # the gain asked for, in standard deviations, after idle trials
+SPACING, SPACING_TIES = 0.08, 4  # the distance kept between trials once so many results tie
+FAILURE_NOISE = LogNormal(0.1, 2)
+FAILURE_WEIGHT = 3
+MAX_RUNNING = 32
+CLOSE_REFIT = 10
+FLOOR = 1
+DENOISE = 0
 
-class Frame:
-    """Coordinates in which the model and the moves see the numeric parameters."""
-
-    def __init__(self, history: History, results: Results | None = None) -> None:
-        space = self.space = history.space
-        numeric = space.numeric
-        self.owners = np.concatenate([np.arange(len(numeric)), len(numeric) + np.repeat(np.arange(len(space.categorical)), space.n_choices[space.categorical])])
-        self._choice_columns = np.repeat(space.categorical, space.n_choices[space.categorical])
-        self._choice_positions = np.concatenate([np.empty(0)] + [(np.arange(n) + 0.5) / n for n in space.n_choices[space.categorical]])
-        self.close = results is not None
-        self.centre = np.full(len(space), K.off)
-        if results is not None:
-            d = len(numeric)
-            top = fill_unused(history.positions(results.numbers[: int(K.ctop * d) + 4]), self.centre)
-            self.centre = top[0]
-            offsets = (top[1:] - top[0])[:, numeric]
-            covariance = offsets.T @ offsets / max(len(offsets), 1)
-            cell = np.where(space.n_values > 0, 0.5 / np.maximum(space.n_values, 1), 1e-14)[numeric]
-            covariance += np.diag(cell**2 + 1e-10 * covariance.trace())
-            sizes, axes = np.linalg.eigh(covariance)
-            axes = axes * np.sign(axes.sum(axis=0) + 1e-9)
-            self.stretch, self.shrink = (axes * np.sqrt(sizes)).T, axes / np.sqrt(sizes)
-
-    def enter(self, positions: Array) -> Array:
-        if not self.close:
-            return positions
-        local = positions - self.centre
-        local[:, self.space.numeric] = local[:, self.space.numeric] @ self.shrink
-        return local
-
-    def leave(self, local: Array) -> Array:
-        if not self.close:
-            return local
-        local[:, self.space.numeric] = local[:, self.space.numeric] @ self.stretch
-        return local + self.centre
-
-    def features(self, positions: Array) -> Array:
-        local = self.enter(np.where(np.isnan(positions), self.centre, positions).clip(-1, 2))
-        if not len(self._choice_columns):
-            return local
-        chosen = np.abs(positions[:, self._choice_columns] - self._choice_positions) < 1e-9
-        return np.hstack([local[:, self.space.numeric], chosen * (K.catw * (K.clen*2 if self.close else 1))])
-
-
-def _warp(values: Array, q: float) -> Array:
-    gaps = values - values.min(axis=0)
-    ordered = np.sort(gaps, axis=0)
-    ties = (gaps == 0).sum(axis=0)
-    scale = ordered[np.minimum(ties + ((len(gaps) - ties) * q).astype(int), len(gaps) - 1), np.arange(gaps.shape[1])]
-    warped = np.log(gaps + np.maximum(scale * K.wmul, 1e-300))
-    warped -= warped.mean(axis=0)
-    return warped / (np.sqrt((warped**2).mean(axis=0)) + 1e-12)
-
-
-def _training(history, results, frame):
-    n = len(results)
-    if frame.close:
-        features = frame.features(history.positions(results.numbers[:1000]))
-        distance = ((features - features[0]) ** 2).sum(axis=1)
-        places = np.sort(np.argsort(distance, kind="stable")[: K.ccap])
-        return places, features[places], _warp(results.values[places], K.cwarp) - K.cmean
-    places = np.arange(n)
-    if n > K.cap:
-        best = 2 * K.cap // 3
-        places = np.append(places[:best], np.linspace(best, n - 1, K.cap - best).astype(int))
-    return places, frame.features(history.positions(results.numbers[places])), _warp(results.values[places], K.warp) - K.mean
-
-
-def _prior(frame):
-    d = len(frame.space)
-    small = len(frame.space.numeric) <= K.maxshear
-    if frame.close:
-        return Prior((K.clen * d**0.5, K.clsd), (K.cnoise, K.cnsd), (K.detail, K.dsd), K.cdl, K.cshear)
-    return Prior((K.length * d**0.5, K.lsd), (K.noise, K.nsd), (K.detail, K.dsd), K.dlen * d**K.dpow, K.shear * small)
+Examples = dict[str, tuple[Array, Array]]  # for each model, trial numbers and their targets
 
 
 class Screen:
-    def __init__(self, request: Request, finished: Array, results: Results, close: bool, margin: float) -> None:
+    """Scores for one trial. `idle` counts the results since the last gain."""
+
+    def __init__(self, request: Request, results: Results, close: bool, idle: int) -> None:
         history = request.history
-        n = len(finished)
-        step = K.close_every if close else 1 << max(0, n.bit_length() - K.refit)
-        settled = finished[: n - n % step]
-
-        def fit() -> tuple[Frame, Kernel]:
-            earlier = Results(history, settled, np.random.default_rng(len(settled)))
-            frame = Frame(history, earlier if close else None)
-            _, features, targets = _training(history, earlier, frame)
-            return frame, fit_kernel(features, targets, frame.owners, len(history.space.numeric), _prior(frame))
-
-        if not np.isin(results.numbers, settled).any():
-            settled = finished
-        self.frame, kernel = history.remember(f"kernel{close}", (settled[0], settled[-1], len(settled)), fit)
-        places, features, targets = _training(history, results, self.frame)
-        self._model = GaussianProcess(kernel, features, targets)
-        self._best = (self._model.fitted[:, 0].min() if K.fit else targets[0, 0])
-        running = [n for n in sorted(history.unfinished)[-33:] if n != request.number]
-        if running:
-            positions = history.positions(running)
-            positions = positions[~np.isnan(positions).all(axis=1)]
-            if len(positions):
-                self._model.assume(self.frame.features(positions), self._best if K.floor else -np.inf)
-        self._best -= margin
+        settled = _settled(history, results.finished, close)
+        pinned = None if request.pinned is None else request.pinned.tobytes()
+        self.frame, kernels = history.remember(
+            "close" if close else "wide",
+            (settled[0], settled[-1], len(settled), pinned),
+            lambda: _fit(request, settled, close),
+        )
+        examples = _examples(history, results, self.frame)
+        features = {k: self.frame.features(history.positions(n)) for k, (n, _) in examples.items()}
+        self._models = {
+            name: GaussianProcess(kernels[name], features[name], targets)
+            for name, (_, targets) in examples.items()
+        }
+        objective, (numbers, targets) = self._models["objective"], examples["objective"]
+        if DENOISE:
+            targets = objective.denoised
+        if targets.shape[1] == 1:
+            self._front = targets[:1]
+            if DENOISE:
+                self._front = targets[:max(results.n_contenders, 1)].min(axis=0, keepdims=True)
+        else:
+            contenders = targets[np.isin(numbers, results.numbers[: max(results.n_contenders, 1)])]
+            self._front = contenders[non_dominated(contenders)]
+        self._taken = features["objective"]
+        running = _running(request)
+        if len(running):
+            running = self.frame.features(running)
+            believed = objective.assume(running, self._front.min(axis=0) if FLOOR else -np.inf)
+            self._front = np.vstack([self._front, believed])
+            self._taken = np.vstack([self._taken, running])
+        if "failure" in examples:
+            # Failures that their neighbours explain are bad places; the others are accidents.
+            failed = history.states[examples["failure"][0]] == FAILED
+            doomed = failed & (self._models["failure"].denoised[:, 0] > 0)
+            if doomed.any():
+                objective.assume(features["failure"][doomed], self._front.min(axis=0))
+        self._seek_feasible = "constraints" in examples and not results.n_contenders
+        self._margin = 0 if close else MARGIN * min(1, idle / MARGIN_TRIALS)
+        self._spacing = 0 if close else SPACING * min(1, results.n_ties / SPACING_TIES)
 
     def score(self, positions: Array) -> Array:
-        mean, deviation = self._model.predict(self.frame.features(positions))
-        return _log_expected_improvement(self._best - mean[:, 0], K.explore * deviation[:, 0])
+        features = self.frame.features(positions)
+        score = np.zeros(len(features)) if self._seek_feasible else self._improvement(features)
+        for name, weight in ("failure", FAILURE_WEIGHT), ("constraints", 1):
+            if model := self._models.get(name):
+                mean, variance = model.predict(features)
+                score += weight * log_ndtr(-mean / np.sqrt(variance + model.noise)).sum(axis=1)
+        if self._spacing:
+            # Ties show that the objective moves in steps, so a close neighbour would tie again.
+            distance = cdist(features, self._taken).min(axis=1)
+            score += 6 * np.log((distance / self._spacing).clip(1e-9, 1))
+        return score
+
+    def _improvement(self, features: Array) -> Array:
+        mean, variance = self._models["objective"].predict(features)
+        # How far a candidate gets past the front; with one objective, past the best value.
+        gain = (self._front[:, None] - mean).max(axis=2).min(axis=0) - self._margin
+        deviation = np.sqrt(variance.mean(axis=1))
+        z = (gain / deviation).clip(-1e4, 25)
+        # erfcx keeps the logarithm exact where the improvement itself would underflow.
+        scaled = (2 * np.pi) ** -0.5 + z / 2 * erfcx(z * -(0.5**0.5))
+        return np.log(np.maximum(deviation, gain / 25) * scaled) - z * z / 2
 
 
-def _log_expected_improvement(gain: Array, deviation: Array) -> Array:
-    z = (gain / deviation).clip(-1e4, 25)
-    scaled = 0.3989422804014327 + 0.5 * z * erfcx(-z * 0.7071067811865476)
-    return np.log(np.maximum(deviation, gain / 25) * scaled) - z * z / 2
+def _settled(history: History, finished: Array, close: bool) -> Array:
+    """The trials that the kernels are fitted on.
+
+    The set grows in jumps, so one fit serves several trials, and any process that reads the same
+    trials gets the same fit. It always holds the first example that each model needs.
+    """
+    n = len(finished)
+    jump = CLOSE_REFIT if close else 1 << max(0, n.bit_length() - 3)
+    failed = history.states[finished] == FAILED
+    constrained = np.isfinite(history.constraints[finished]).any(axis=1)
+    needed = 1 + max(failed.argmin(), failed.argmax(), constrained.argmax())
+    return finished[: max(n - n % jump, needed)]
+
+
+def _fit(request: Request, settled: Array, close: bool) -> tuple[WideFrame, dict[str, Kernel]]:
+    history, space = request.history, request.history.space
+    results = Results(history, settled, np.random.default_rng(len(settled)), request.pinned)
+    frame = CloseFrame(space, history.points, results.numbers) if close else WideFrame(space)
+    kernels = {}
+    for name, (numbers, targets) in _examples(history, results, frame).items():
+        prior = replace(frame.prior, noise=FAILURE_NOISE) if name == "failure" else frame.prior
+        features = frame.features(history.positions(numbers))
+        kernels[name] = fit_kernel(features, targets, frame.owners, frame.n_rotated, prior)
+    return frame, kernels
+
+
+def _examples(history: History, results: Results, frame: WideFrame) -> Examples:
+    capacity = _frame.CAPACITY
+    chosen = frame.select(history.points, results.numbers, capacity)
+    numbers = results.numbers[chosen]
+    examples = {"objective": (numbers, _warp(results.values[chosen]) - PESSIMISM)}
+    if len(results.failed):
+        pool = np.append(numbers[0], results.failed[::-1])
+        failed = pool[frame.select(history.points, pool, capacity // 2)[1:]]
+        labels = np.repeat([-1.0, 1.0], [len(numbers), len(failed)])
+        examples["failure"] = np.append(numbers, failed), labels[:, None]
+    if history.constraints.shape[1]:
+        known = np.isfinite(history.constraints[results.numbers])
+        if known.any():
+            pool = results.numbers[known.any(axis=1)]
+            numbers = pool[frame.select(history.points, pool, capacity)]
+            examples["constraints"] = numbers, _squash(history.constraints[numbers][:, known.any(0)])
+    return examples
+
+
+def _warp(values: Array) -> Array:
+    """Standardised costs: nearly linear close to the best, and levelling off for disasters."""
+    gaps = values - values.min(axis=0)
+    n, n_objectives = gaps.shape
+    middle = np.minimum((n + (gaps == 0).sum(axis=0)) // 2, n - 1)  # of the gaps above zero
+    typical = np.sort(gaps, axis=0)[middle, np.arange(n_objectives)]
+    warped = gaps / (gaps + WARP * typical + 1e-300)
+    warped -= warped.sum(axis=0) / n
+    return warped / (np.sqrt((warped**2).sum(axis=0) / n) + 1e-12)
+
+
+def _squash(constraints: Array) -> Array:
+    """Constraint values on a common scale that keeps their signs. One not set counts as met."""
+    sizes = np.nan_to_num(np.abs(constraints)).clip(max=1e100)
+    scale = np.maximum(np.median(sizes, axis=0), 1e-3 * sizes.mean(axis=0)) + 1e-200
+    return np.where(np.isnan(constraints), -1, np.arcsinh(np.sign(constraints) * sizes / scale))
+
+
+def _running(request: Request) -> Array:
+    """Positions of the latest trials in flight."""
+    numbers = sorted(request.history.unfinished - {request.number})[-MAX_RUNNING:]
+    positions = request.history.positions(numbers)
+    return positions[~np.isnan(positions).all(axis=1)]

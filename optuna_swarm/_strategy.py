@@ -47,11 +47,12 @@ class Strategy(ABC):
         """
         last = request.history.last_tag(request.number) or Tag(0, 0, 0)
         size, number = self.population_size, request.number
+        in_flight = sum(other < number for other in request.history.unfinished)
         passes = last.generation * self.n_phases + min(last.phase, self.n_phases - 1)
         for turn in count(passes * size + min(last.member, size - 1) + number - last.number):
             passes, member = divmod(turn, size)
             generation, phase = divmod(passes, self.n_phases)
-            yield Tag(number, generation, member, phase=phase, round_start=last.round_start)
+            yield Tag(number, generation, member, "", phase, last.round_start, in_flight)
 
 
 def named_rng(seed: int, name: str, index: int) -> np.random.Generator:

@@ -15,6 +15,7 @@ class Tag(NamedTuple):
     move: str = ""
     phase: int = 0  # pass over the members within a generation; only foraging needs several
     round_start: int = 0  # number of the trial with which the guided swarm last started afresh
+    in_flight: int = 0  # other trials that were unfinished when this one was proposed
 
     def stored(self) -> dict[str, Any]:
         return {"version": VERSION, **self._asdict()}
@@ -33,7 +34,7 @@ def read_tag(trial: FrozenTrial) -> Tag | None:
     if not isinstance(stored, dict) or stored.get("version") != VERSION:
         return None
     tag = Tag._make(map(stored.get, Tag._fields))
-    counts = tag.number, tag.generation, tag.member, tag.phase, tag.round_start
+    counts = tag.number, tag.generation, tag.member, tag.phase, tag.round_start, tag.in_flight
     if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
         return None
     sound = isinstance(tag.move, str) and tag.round_start <= tag.number == trial.number
