@@ -7,7 +7,6 @@ like a plain bowl, however far the swarm has converged.
 
 import numpy as np
 
-from optuna_swarm._gp import LogNormal, Prior
 from optuna_swarm._space import Space
 from optuna_swarm._strategy import fill_unused
 from optuna_swarm._types import Array
@@ -15,19 +14,12 @@ from optuna_swarm._types import Array
 CAPACITY = 64  # points that a model learns from: more cost CPU, and measured no better
 MAX_ROTATED = 16  # with more numeric parameters there are too few points to learn a rotation
 CLOUD = 3.5  # best points per parameter that shape the close frame
-CHOICE = 0.7
+CHOICE = 0.45
+BOWL = 0.35
 
 
 class WideFrame:
     is_close = False
-    prior = Prior(
-        length=LogNormal(0.25, 0.9),
-        noise=LogNormal(3e-4, 2),
-        detail=LogNormal(0.06, 1),
-        detail_length=0.11,
-        shear=0.9,
-        bowl=0.4,
-    )
     choice_weight = 1.0
 
     def __init__(self, space: Space) -> None:
@@ -35,7 +27,6 @@ class WideFrame:
         sizes = space.n_choices[space.categorical]
         self._choice_columns = space.categorical.repeat(sizes)
         self._choice_positions = np.array([(i + 0.5) / n for n in sizes for i in range(n)])
-        self._choice_means = (1 / sizes).repeat(sizes)
         # Numeric parameters come first, then one feature for each choice.
         self.owners = np.append(space.numeric, self._choice_columns)
         self.n_rotated = len(space.numeric) if len(space.numeric) <= MAX_ROTATED else 0
@@ -48,13 +39,18 @@ class WideFrame:
 
     def features(self, positions: Array) -> Array:
         """What a model sees. A parameter that is switched off sits at the centre."""
-        local = self.enter(np.where(np.isnan(positions), self.centre, positions.clip(-1, 2)))
-        local = local.clip(-100, 100)  # further out, distances would lose their precision
-        if not len(self._choice_columns):
-            return local
-        chosen = np.abs(positions[:, self._choice_columns] - self._choice_positions) < 1e-9
-        choices = (chosen - self._choice_means) * (CHOICE * self.choice_weight)
-        return np.hstack([local[:, self.space.numeric], choices])
+        off, numeric = np.isnan(positions), self.space.numeric
+        local = self.enter(np.where(off, self.centre, positions.clip(-1, 2)))[:, numeric]
+        features = np.zeros((len(positions), len(self.owners) + 1))
+        features[:, : len(numeric)] = local.clip(-100, 100)  # further out, distances lose precision
+        if len(self._choice_columns):
+            chosen = np.abs(positions[:, self._choice_columns] - self._choice_positions) < 1e-9
+            features[:, len(numeric) : -1] = chosen * (CHOICE * self.choice_weight)
+        if not self.is_close and len(numeric):
+            # A uniform coordinate's square has mean 1/12 and variance 1/180.
+            bowl = ((local**2 - 1 / 12) * ~off[:, numeric]).sum(axis=1)
+            features[:, -1] = bowl * (BOWL * (180 / len(numeric)) ** 0.5)
+        return features
 
     def select(self, points: Array, numbers: Array, limit: int) -> Array:
         """Indexes into `numbers` to learn from: the first two thirds, then a spread of the rest."""
@@ -67,15 +63,7 @@ class WideFrame:
 
 class CloseFrame(WideFrame):
     is_close = True
-    prior = Prior(
-        length=LogNormal(2.5, 1),
-        noise=LogNormal(1e-5, 3),
-        detail=LogNormal(1e-3, 2),
-        detail_length=0.5,
-        shear=0.35,
-        bowl=0,
-    )
-    choice_weight = 8.0
+    choice_weight = 12.0
 
     def __init__(self, space: Space, points: Array, ranked: Array) -> None:
         super().__init__(space)

@@ -1,12 +1,12 @@
 """A small Gaussian process, written for speed on a few dozen points.
 
-features: (n, n_features). targets: (n, n_outputs), with prior mean zero. The outputs share one
-kernel, the sum of
+features: (n, n_features + 1), the last column being a trend that enters linearly.
+targets: (n, n_outputs), with prior mean zero. The outputs share one kernel, the sum of
 
 - a Matérn-3/2 under a fitted metric;
 - *detail*: a weak, short-range Matérn-3/2, which keeps the model unsure about directions that have
   seemed not to matter;
-- *bowl*: a term in the squared distance from the origin, which learns whether edges are good;
+- the trend;
 - noise.
 """
 
@@ -19,7 +19,7 @@ from scipy.optimize import minimize
 
 from optuna_swarm._types import Array
 
-FIT_STEPS = 9
+FIT_STEPS = 8
 PRIOR_POINTS = 2  # weight of the belief that standardised targets have a signal variance of 1
 JITTER = 1e-8
 
@@ -37,8 +37,7 @@ class Prior:
     noise: LogNormal
     detail: LogNormal
     detail_length: float
-    shear: float
-    bowl: float
+    shear: float  # standard deviation of each entry that mixes two parameters
 
 
 @dataclass(frozen=True)
@@ -48,30 +47,25 @@ class Kernel:
     noise: float
     detail: float
     detail_scale: float
-    bowl: float
 
     def lift(self, features: Array) -> Array:
-        """(2, n, n_features + 3): for each Matérn, scaled features, squared norm, 1 and the bowl."""
-        n, p = features.shape
-        lifted = np.ones((2, n, p + 3))
-        scaled = lifted[:, :, :p]
-        np.multiply(features, self.scales, out=scaled[0])
-        if self.shear is not None:
-            scaled[0] = scaled[0] @ self.shear
-        np.multiply(features, self.detail_scale, out=scaled[1])
-        np.einsum("kij,kij->ki", scaled, scaled, out=lifted[:, :, p])
-        # The squared norm of a uniform point in the centred cube has mean p/12 and variance p/180.
-        radius = lifted[1, :, p] / self.detail_scale**2
-        lifted[:, :, -1] = (radius - p / 12) * (self.bowl * (180 / p) ** 0.5)
+        """(2, n, n_features + 3): for each Matérn, scaled features, squared norm, 1, the trend."""
+        lifted = np.empty((2, len(features), features.shape[1] + 2))
+        main = features[:, :-1] * self.scales
+        scaled = lifted[:, :, :-3]
+        scaled[0] = main if self.shear is None else main @ self.shear
+        scaled[1] = features[:, :-1] * self.detail_scale
+        lifted[:, :, -3] = np.einsum("kij,kij->ki", scaled, scaled)
+        lifted[:, :, -2], lifted[:, :, -1] = 1, features[:, -1]
         return lifted
 
     def between(self, a: Array, b: Array) -> Array:
         """Covariances between two lifted sets of points."""
-        matern = _matern(_distances(a, b))
-        matern[1] *= self.detail
-        matern[0] += matern[1]
-        matern[0] += a[0, :, -1:] * b[0, :, -1]
-        return matern[0]
+        main, detail = _matern(_distances(a, b))
+        detail *= self.detail
+        main += detail
+        main += a[0, :, -1:] * b[0, :, -1]
+        return main
 
 
 def _distances(a: Array, b: Array) -> Array:
@@ -102,61 +96,72 @@ def _signal_variance(whitened: Array) -> Array:
     return ((whitened**2).sum(axis=0) + PRIOR_POINTS) / (len(whitened) + PRIOR_POINTS)
 
 
-def fit_kernel(features: Array, targets: Array, owners: Array, n_sheared: int, prior: Prior) -> Kernel:
-    """A few L-BFGS steps from the prior's centre toward the most probable kernel.
+class Evidence:
+    """How probable each kernel is, given the data and the prior.
 
-    `owners` maps each feature to its parameter, which has one length scale. The first `n_sheared`
-    features may also mix, which lets the metric follow a diagonal valley.
+    The variables `z` are, in units of their prior spreads: a log scale for each parameter, the log
+    noise, the log detail, and the shears.
+
+    Args:
+        owners: the parameter to which each feature belongs.
+        n_sheared: how many of the first features may mix, so that the metric can follow a
+            diagonal valley.
     """
-    (n, n_outputs), (_, p), d = targets.shape, features.shape, owners.max() + 1
-    pairs = np.nonzero(np.tri(n_sheared, k=-1))
-    unit = (3 / d) ** 0.5
-    # The variables are log scales (d), log noise, log detail and shears, all standardised.
-    counts = [d, 1, 1, len(pairs[0])]
-    medians = [unit / prior.length.median, prior.noise.median, prior.detail.median, 1]
-    centre = np.log(medians).repeat(counts)
-    spreads = [prior.length.spread, prior.noise.spread, prior.detail.spread, prior.shear]
-    spread = np.repeat(spreads, counts)
 
-    def unpack(z: Array) -> Kernel:
-        theta = centre + spread * z.clip(-4, 4)
+    def __init__(
+        self, features: Array, targets: Array, owners: Array, n_sheared: int, prior: Prior
+    ) -> None:
+        self._features, self._targets, self._owners = features, targets, owners
+        self._n_params, self._pairs = owners.max() + 1, np.nonzero(np.tri(n_sheared, k=-1))
+        unit = (3 / self._n_params) ** 0.5  # the 3 is the Matérn's own factor
+        counts = [self._n_params, 1, 1, len(self._pairs[0])]
+        medians = [unit / prior.length.median, prior.noise.median, prior.detail.median, 1]
+        spreads = [prior.length.spread, prior.noise.spread, prior.detail.spread, prior.shear]
+        self._centre, self._spread = np.log(medians).repeat(counts), np.repeat(spreads, counts)
+        self._detail_scale, self.n_variables = unit / prior.detail_length, sum(counts)
+        fixed = self.kernel(np.zeros(self.n_variables)).lift(features)[1]
+        self._detail, self._trend = _matern(_distances(fixed, fixed)), fixed[:, -1:] * fixed[:, -1]
+
+    def best_kernel(self) -> Kernel:
+        """A few steps from the prior's centre: fitting to convergence measured no better."""
+        options = {"maxiter": FIT_STEPS, "maxfun": FIT_STEPS + 3, "ftol": 1e-3}
+        start = np.zeros(self.n_variables)
+        return self.kernel(minimize(self.loss, start, jac=True, method="L-BFGS-B", options=options).x)
+
+    def kernel(self, z: Array) -> Kernel:
+        d, shear = self._n_params, None
+        theta = self._centre + self._spread * z.clip(-4, 4)
         positive = np.exp(theta[: d + 2])
-        shear = None
-        if n_sheared > 1:
-            shear = np.eye(p)
-            shear[pairs] = theta[d + 2 :]
+        if len(theta) > d + 2:
+            shear = np.eye(len(self._owners))
+            shear[self._pairs] = theta[d + 2 :]
         noise, detail = positive[d] + JITTER, positive[d + 1]
-        return Kernel(positive[owners], shear, noise, detail, unit / prior.detail_length, prior.bowl)
+        return Kernel(positive[self._owners], shear, noise, detail, self._detail_scale)
 
-    start = np.zeros(len(centre))
-    fixed = unpack(start).lift(features)[1]
-    detail, bowl = _matern(_distances(fixed, fixed)), fixed[:, -1:] * fixed[:, -1]
-
-    def loss(z: Array) -> tuple[float, Array]:
-        kernel = unpack(z)
-        lifted = kernel.lift(features)[0]
+    def loss(self, z: Array) -> tuple[float, Array]:
+        """The negative log posterior, with the signal's variance profiled out, and its gradient."""
+        (n, n_outputs), d, kernel = self._targets.shape, self._n_params, self.kernel(z)
+        lifted = kernel.lift(self._features)[0]
         r = _distances(lifted, lifted)
         decay = np.exp(-r)
-        root = _inverse_root((1 + r) * decay + kernel.detail * detail + bowl, kernel.noise)
-        whitened = root @ targets
+        covariance = (1 + r) * decay + kernel.detail * self._detail + self._trend
+        root = _inverse_root(covariance, kernel.noise)
+        whitened = root @ self._targets
         variance, weights = _signal_variance(whitened), root.T @ whitened
         value = (n + PRIOR_POINTS) / 2 * np.log(variance).sum()
         value -= n_outputs * np.log(root.diagonal()).sum()
-        # Each by_x is the loss's gradient with respect to x; by_covariance is twice that.
+        # Each by_x is the gradient with respect to x; by_covariance is twice that.
         by_covariance = n_outputs * (root.T @ root) - (weights / variance) @ weights.T
-        pull, embedded = decay * by_covariance, lifted[:, :p]
+        pull, embedded = decay * by_covariance, lifted[:, :-3]
         by_embedded = pull @ embedded - pull.sum(axis=1)[:, None] * embedded
-        scaled, gradient = features * kernel.scales, np.empty(len(z))
+        scaled, gradient = self._features[:, :-1] * kernel.scales, np.empty(len(z))
         if kernel.shear is not None:
-            gradient[d + 2 :] = (scaled.T @ by_embedded)[pairs]
+            gradient[d + 2 :] = (scaled.T @ by_embedded)[self._pairs]
             by_embedded = by_embedded @ kernel.shear.T
-        gradient[:d] = np.bincount(owners, (scaled * by_embedded).sum(axis=0))
+        gradient[:d] = np.bincount(self._owners, (scaled * by_embedded).sum(axis=0))
         gradient[d] = kernel.noise * by_covariance.trace() / 2
-        gradient[d + 1] = kernel.detail * np.vdot(by_covariance, detail) / 2
-        return value + z @ z / 2, gradient * spread + z
-
-    options = {"maxiter": FIT_STEPS, "maxfun": FIT_STEPS + 3, "ftol": 1e-3}
-    return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)
+        gradient[d + 1] = kernel.detail * np.vdot(by_covariance, self._detail) / 2
+        return value + z @ z / 2, gradient * self._spread + z
 
 
 class GaussianProcess:

@@ -5,6 +5,7 @@ import numpy as np
 from optuna_swarm._conditions import Conditions
 from optuna_swarm._frame import WideFrame
 from optuna_swarm._history import History
+from optuna_swarm._looks import choose_look
 from optuna_swarm._rehearsal import Candidates, Moves, Score, Stage, rehearse
 from optuna_swarm._results import Results
 from optuna_swarm._screen import Screen
@@ -12,12 +13,9 @@ from optuna_swarm._strategy import Request, Strategy, fill_unused, named_rng
 from optuna_swarm._tags import Tag
 from optuna_swarm._types import Array
 
-CLOSE_FROM, CLOSE_FROM_EACH = 14, 2  # results, and more for each parameter, before close turns
-CLOSE_SHARE_EARLY = 0.5
-CLOSE_SHARE = 0.85
 PATIENCE, PATIENCE_EACH = 40, 10  # idle results, and more for each parameter, before a restart
 NEGLIGIBLE = 1e-9  # a gain under this share of the round's whole progress is none
-INSET = 0.0
+INSET = 0.1
 
 
 class Guided(Strategy):
@@ -58,7 +56,7 @@ class Guided(Strategy):
 
     def screen(self, request: Request, results: Results, idle: int) -> tuple[WideFrame, Score]:
         try:
-            screen = Screen(request, results, _looks_closely(request, results), idle)
+            screen = Screen(request, results, choose_look(request, results), idle)
         except np.linalg.LinAlgError:  # an unscreened move is better than a failed trial
             return WideFrame(request.history.space), _no_preference
         return screen.frame, screen.score
@@ -78,15 +76,6 @@ class Guided(Strategy):
 
 def _no_preference(positions: Array) -> Array:
     return np.zeros(len(positions))
-
-
-def _looks_closely(request: Request, results: Results) -> bool:
-    """Close turns refine one smooth optimum: they are no use on steps, or along a whole front."""
-    space = request.history.space
-    if not len(space.numeric) or results.n_ties > 1 or results.values.shape[1] > 1:
-        return False
-    ripeness = results.n_contenders / (CLOSE_FROM + CLOSE_FROM_EACH * len(space))
-    return ripeness >= 1 and request.rng.random() < (CLOSE_SHARE if ripeness > 2.5 else CLOSE_SHARE_EARLY)
 
 
 def _count_idle(history: History, results: Results) -> int:

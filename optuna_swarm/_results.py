@@ -23,7 +23,7 @@ class Results:
         numbers: (n,) trial numbers.
         values: (n, n_objectives), to be minimised; estimated for pruned trials.
         n_contenders: how many of the first trials are feasible and within reach.
-        n_ties: how many of the best dozen have the same value as the one before.
+        n_ties: how many of the best two dozen have the same value as the one before.
         finished: the trial numbers as given.
         failed: numbers of the trials that gave no finite value, oldest first.
     """
@@ -51,7 +51,7 @@ class Results:
         if values.shape[1] > 1:
             order = _front_first(values, order, min(self.n_contenders, 64))
         self.numbers, self.values = numbers[order], values[order]
-        best = cost[order[:12]]
+        best = cost[order[:24]]
         self.n_ties = np.count_nonzero(best[1:] == best[:-1])
 
     def __len__(self) -> int:

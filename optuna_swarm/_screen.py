@@ -12,16 +12,15 @@ from scipy.special import erfcx, log_ndtr
 
 from optuna_swarm import _frame
 from optuna_swarm._frame import CloseFrame, WideFrame
-from optuna_swarm._gp import GaussianProcess, Kernel, LogNormal, fit_kernel
+from optuna_swarm._gp import Evidence, GaussianProcess, Kernel, LogNormal
 from optuna_swarm._history import FAILED, History
+from optuna_swarm._looks import CLOSE, Look
 from optuna_swarm._results import Results, non_dominated
 from optuna_swarm._strategy import Request
 from optuna_swarm._types import Array
 
-PESSIMISM = 0.5  # standard deviations by which the unexplored is assumed worse than average
-WARP = 6.0  # typical gaps to the best value after which a worse result teaches little more
-MARGIN, MARGIN_TRIALS = 0.08, 20  # the gain asked for, in standard deviations, after idle trials
-SPACING, SPACING_TIES = 0.08, 4  # the distance kept between trials once so many results tie
+MARGIN_TRIALS = 20  # idle results after which the larger margin applies
+TIED_SPACING = 1.6  # a trial that has tied keeps others this much further off; the rest, closer
 FAILURE_NOISE = LogNormal(0.1, 2)
 FAILURE_WEIGHT = 3
 MAX_RUNNING = 32
@@ -35,16 +34,16 @@ Examples = dict[str, tuple[Array, Array]]  # for each model, trial numbers and t
 class Screen:
     """Scores for one trial. `idle` counts the results since the last gain."""
 
-    def __init__(self, request: Request, results: Results, close: bool, idle: int) -> None:
+    def __init__(self, request: Request, results: Results, look: Look, idle: int) -> None:
         history = request.history
-        settled = _settled(history, results.finished, close)
+        settled = _settled(history, results.finished, look)
         pinned = None if request.pinned is None else request.pinned.tobytes()
         self.frame, kernels = history.remember(
-            "close" if close else "wide",
+            look.name,
             (settled[0], settled[-1], len(settled), pinned),
-            lambda: _fit(request, settled, close),
+            lambda: _fit(request, settled, look),
         )
-        examples = _examples(history, results, self.frame)
+        examples = _examples(history, results, self.frame, look)
         features = {k: self.frame.features(history.positions(n)) for k, (n, _) in examples.items()}
         self._models = {
             name: GaussianProcess(kernels[name], features[name], targets)
@@ -74,8 +73,12 @@ class Screen:
             if doomed.any():
                 objective.assume(features["failure"][doomed], self._front.min(axis=0))
         self._seek_feasible = "constraints" in examples and not results.n_contenders
-        self._margin = 0 if close else MARGIN * min(1, idle / MARGIN_TRIALS)
-        self._spacing = 0 if close else SPACING * min(1, results.n_ties / SPACING_TIES)
+        self._margin = np.interp(idle, (0, MARGIN_TRIALS), look.margins)
+        self._spacing = None
+        if look.spacing:
+            tied = np.ones(len(self._taken), bool)
+            tied[: len(targets)] = (targets == targets.T).sum(axis=1) > 1
+            self._spacing = look.spacing * np.where(tied, TIED_SPACING, 1 / TIED_SPACING)
 
     def score(self, positions: Array) -> Array:
         features = self.frame.features(positions)
@@ -84,10 +87,9 @@ class Screen:
             if model := self._models.get(name):
                 mean, variance = model.predict(features)
                 score += weight * log_ndtr(-mean / np.sqrt(variance + model.noise)).sum(axis=1)
-        if self._spacing:
-            # Ties show that the objective moves in steps, so a close neighbour would tie again.
-            distance = cdist(features, self._taken).min(axis=1)
-            score += 6 * np.log((distance / self._spacing).clip(1e-9, 1))
+        if self._spacing is not None:
+            room = (cdist(features[:, :-1], self._taken[:, :-1]) / self._spacing).min(axis=1)
+            score += 4 * np.log(room.clip(1e-9, 1))
         return score
 
     def _improvement(self, features: Array) -> Array:
@@ -101,37 +103,37 @@ class Screen:
         return np.log(np.maximum(deviation, gain / 25) * scaled) - z * z / 2
 
 
-def _settled(history: History, finished: Array, close: bool) -> Array:
+def _settled(history: History, finished: Array, look: Look) -> Array:
     """The trials that the kernels are fitted on.
 
     The set grows in jumps, so one fit serves several trials, and any process that reads the same
     trials gets the same fit. It always holds the first example that each model needs.
     """
     n = len(finished)
-    jump = CLOSE_REFIT if close else 1 << max(0, n.bit_length() - 3)
+    jump = CLOSE_REFIT if look is CLOSE else 1 << max(0, n.bit_length() - 3)
     failed = history.states[finished] == FAILED
     constrained = np.isfinite(history.constraints[finished]).any(axis=1)
     needed = 1 + max(failed.argmin(), failed.argmax(), constrained.argmax())
     return finished[: max(n - n % jump, needed)]
 
 
-def _fit(request: Request, settled: Array, close: bool) -> tuple[WideFrame, dict[str, Kernel]]:
+def _fit(request: Request, settled: Array, look: Look) -> tuple[WideFrame, dict[str, Kernel]]:
     history, space = request.history, request.history.space
     results = Results(history, settled, np.random.default_rng(len(settled)), request.pinned)
-    frame = CloseFrame(space, history.points, results.numbers) if close else WideFrame(space)
+    frame = CloseFrame(space, history.points, results.numbers) if look is CLOSE else WideFrame(space)
     kernels = {}
-    for name, (numbers, targets) in _examples(history, results, frame).items():
-        prior = replace(frame.prior, noise=FAILURE_NOISE) if name == "failure" else frame.prior
+    for name, (numbers, targets) in _examples(history, results, frame, look).items():
+        prior = replace(look.prior, noise=FAILURE_NOISE) if name == "failure" else look.prior
         features = frame.features(history.positions(numbers))
-        kernels[name] = fit_kernel(features, targets, frame.owners, frame.n_rotated, prior)
+        kernels[name] = Evidence(features, targets, frame.owners, frame.n_rotated, prior).best_kernel()
     return frame, kernels
 
 
-def _examples(history: History, results: Results, frame: WideFrame) -> Examples:
+def _examples(history: History, results: Results, frame: WideFrame, look: Look) -> Examples:
     capacity = _frame.CAPACITY
     chosen = frame.select(history.points, results.numbers, capacity)
     numbers = results.numbers[chosen]
-    examples = {"objective": (numbers, _warp(results.values[chosen]) - PESSIMISM)}
+    examples = {"objective": (numbers, _warp(results.values[chosen], look.warp) - look.pessimism)}
     if len(results.failed):
         pool = np.append(numbers[0], results.failed[::-1])
         failed = pool[frame.select(history.points, pool, capacity // 2)[1:]]
@@ -146,13 +148,13 @@ def _examples(history: History, results: Results, frame: WideFrame) -> Examples:
     return examples
 
 
-def _warp(values: Array) -> Array:
+def _warp(values: Array, reach: float) -> Array:
     """Standardised costs: nearly linear close to the best, and levelling off for disasters."""
     gaps = values - values.min(axis=0)
     n, n_objectives = gaps.shape
     middle = np.minimum((n + (gaps == 0).sum(axis=0)) // 2, n - 1)  # of the gaps above zero
     typical = np.sort(gaps, axis=0)[middle, np.arange(n_objectives)]
-    warped = gaps / (gaps + WARP * typical + 1e-300)
+    warped = gaps / (gaps + reach * typical + 1e-300)
     warped -= warped.sum(axis=0) / n
     return warped / (np.sqrt((warped**2).sum(axis=0) / n) + 1e-12)
 

@@ -1,0 +1,35 @@
+import os
+
+import optuna
+import pytest
+from hypothesis import HealthCheck, settings
+from support import DEFAULTS, VARIANTS
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+
+@pytest.fixture(params=list(VARIANTS))
+def variant(request):
+    return request.param
+
+
+@pytest.fixture(params=DEFAULTS)
+def default(request):
+    return request.param
+
+
+@pytest.fixture
+def postgresql():
+    url = os.environ.get("OPTUNA_SWARM_TEST_POSTGRESQL")
+    return url or pytest.skip("set OPTUNA_SWARM_TEST_POSTGRESQL to a scratch database's URL")
+
+
+@pytest.fixture(params=["sqlite", "journal", "postgresql"])
+def storage_address(request, tmp_path):
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgresql")
+    return f"sqlite:///{tmp_path}/s.db" if request.param == "sqlite" else f"{tmp_path}/s.log"

@@ -1,0 +1,110 @@
+"""Threads, processes, clusters and large batches."""
+
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import numpy as np
+import optuna
+import pytest
+from optuna.trial import TrialState
+from scipy.spatial.distance import pdist
+from support import DEFAULTS, bowl, finish, good, make, open_storage, points, start_process
+
+
+def assert_sound(study, variant, n_trials, bar=1e-2):
+    assert [trial.state for trial in study.trials] == [TrialState.COMPLETE] * n_trials
+    if variant in DEFAULTS:  # the published variants repeat points, as published
+        assert len(set(points(study))) == n_trials
+    assert study.best_value < good(variant, bar, 2)
+
+
+def run_batch(study, size, rng):
+    trials = [study.ask() for _ in range(size)]
+    values = [bowl(trial) for trial in trials]
+    for index in rng.permutation(size):
+        study.tell(trials[index], values[index])
+    return trials, values
+
+
+def test_threads(variant):
+    def slow(trial):
+        loss = bowl(trial)
+        time.sleep(0.002 * (trial.number % 5))
+        return loss
+
+    study = optuna.create_study(sampler=make(variant, n_trials=120))
+    study.optimize(slow, n_trials=120, n_jobs=8)
+    assert_sound(study, variant, 120)
+
+
+def test_batches_far_larger_than_the_swarm(variant):
+    study, rng = optuna.create_study(sampler=make(variant, n_trials=300)), np.random.default_rng(0)
+    for _ in range(3):
+        _, values = run_batch(study, 100, rng)
+    assert_sound(study, variant, 300)
+    if variant in DEFAULTS:
+        assert np.median(values) < 2
+
+
+def test_running_trials_keep_new_ones_away(default):
+    def spacing(tell_the_sampler):
+        study = optuna.create_study(sampler=make(default))
+        study.optimize(bowl, n_trials=9)
+        positions = []
+        for seed in range(8):
+            if not tell_the_sampler:
+                trials, study = study.trials[:9], optuna.create_study(sampler=make(default, seed))
+                study.add_trials(trials)
+            trial = study.ask()
+            bowl(trial)
+            positions.append(list(trial.params.values()))
+        return np.median(pdist(positions))
+
+    assert spacing(True) > 2 * spacing(False)
+
+
+def run_processes(address, variant, n_workers, n_each):
+    name = uuid.uuid4().hex
+    study = optuna.create_study(storage=open_storage(address), study_name=name)
+    code = f"""
+storage, sampler = open_storage({address!r}), make({variant!r})
+optuna.load_study(study_name={name!r}, storage=storage, sampler=sampler).optimize(bowl, {n_each})"""
+    finish(*[start_process(code) for _ in range(n_workers)])
+    assert_sound(study, variant, n_workers * n_each)
+
+
+def test_processes_with_one_seed_on_a_journal(variant, tmp_path):
+    run_processes(f"{tmp_path}/s.log", variant, n_workers=3, n_each=30)
+
+
+def test_eight_processes_on_postgresql(variant, postgresql):
+    run_processes(postgresql, variant, n_workers=8, n_each=12)
+
+
+@pytest.fixture(scope="module")
+def client():
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 2, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_dask_cluster(variant, client):
+    from optuna_integration import DaskStorage
+
+    study = optuna.create_study(storage=DaskStorage(), sampler=make(variant, n_trials=60))
+    client.gather([client.submit(study.optimize, bowl, 15, pure=False) for _ in range(4)])
+    assert_sound(study, variant, 60, bar=0.05)
+
+
+def test_distributed_example_takes_a_storage_url(postgresql, tmp_path):
+    script = Path(__file__).parents[1] / "examples" / "distributed.py"
+    command = [sys.executable, script, postgresql]
+    output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert "60 trials by 4 workers" in output
