@@ -6,7 +6,6 @@ Run `python -m benchmarks.search_cv`. The method is described in docs/scikit-lea
 import argparse
 import time
 import warnings
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,12 +24,14 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from benchmarks.tables import print_table
 from optuna_swarm import SwarmSearchCV
 from optuna_swarm._statistics import trials_to_match
 
 N_CANDIDATES = 100
 N_FOLDS = 3
 CHECKPOINTS = (10, 25, 50, 100)
+MATCH = "Fits to match random search"
 BASELINE = "RandomizedSearchCV"
 SEARCHES = ("SwarmSearchCV", "OptunaSearchCV", BASELINE, "GridSearchCV")
 
@@ -141,12 +142,6 @@ def milliseconds_per_candidate(name: str, n_rows: int) -> float:
     return 1000 * (time.perf_counter() - start) / len(scores)
 
 
-def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
-    for cells in [header, ["---"] * len(header), *rows]:
-        print(f"| {' | '.join(cells)} |")
-    print()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10, help="runs of each search on each task")
@@ -161,24 +156,32 @@ def main() -> None:
     suite = tasks()
     pairs = [(title, name) for title in suite for name in SEARCHES]
     curves = {(title, name): cost_curves(name, suite[title], seeds) for title, name in tqdm(pairs)}
-    rows = []
-    for (title, name), costs in curves.items():
-        medians = [f"{-np.median(costs[:, n - 1]):.4f}" for n in CHECKPOINTS]
-        rows.append([title, name, *medians, fits_to_match(costs, curves[title, BASELINE])])
-    stacks = {name: [curves[title, name] for title in suite] for name in SEARCHES}
-    for name, stack in stacks.items():
-        rows.append(["All", name, *[""] * len(CHECKPOINTS), fits_to_match(stack, stacks[BASELINE])])
-    budgets = [f"{n * N_FOLDS} fits" for n in CHECKPOINTS]
-    print_table(["Task", "Search", *budgets, "Fits to match random search"], rows)
-
-    sizes = (200, arguments.large_rows)
-    print_table(
-        ["Search", *(f"ms per candidate, {n:,} rows" for n in sizes)],
-        (
-            [name, *(f"{milliseconds_per_candidate(name, n):.1f}" for n in sizes)]
+    for title in suite:
+        rows = [
+            {
+                "Search": name,
+                **{
+                    f"{n * N_FOLDS} fits": f"{-np.median(curves[title, name][:, n - 1]):.4f}"
+                    for n in CHECKPOINTS
+                },
+                MATCH: fits_to_match(curves[title, name], curves[title, BASELINE]),
+            }
             for name in SEARCHES
-        ),
-    )
+        ]
+        print_table(title, rows)
+    stacks = {name: [curves[title, name] for title in suite] for name in SEARCHES}
+    rows = [
+        {
+            "Search": name,
+            MATCH: fits_to_match(stacks[name], stacks[BASELINE]),
+            **{
+                f"ms per candidate, {n:,} rows": f"{milliseconds_per_candidate(name, n):.1f}"
+                for n in (200, arguments.large_rows)
+            },
+        }
+        for name in SEARCHES
+    ]
+    print_table("All tasks, and overhead", rows)
 
 
 if __name__ == "__main__":

@@ -51,5 +51,7 @@ if __name__ == "__main__":
 
     print(f"{len(study.trials)} trials by {N_WORKERS} workers found {study.best_params}")
     for label, model in ("untuned", SVC()), ("tuned", SVC(**study.best_params)):
-        print(f"{label:8} held-out accuracy {model.fit(X_train, y_train).score(X_test, y_test):.4f}")
+        print(
+            f"{label:8} held-out accuracy {model.fit(X_train, y_train).score(X_test, y_test):.4f}"
+        )
     print(f"Watch it: optuna-dashboard {'<the same URL>' if url else JOURNAL}")

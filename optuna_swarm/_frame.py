@@ -14,15 +14,14 @@ from optuna_swarm._types import Array
 CAPACITY = 64  # points that a model learns from: more cost CPU, and measured no better
 MAX_ROTATED = 16  # with more numeric parameters there are too few points to learn a rotation
 CLOUD = 3.5  # best points per parameter that shape the close frame
-CHOICE = 0.45
-BOWL = 0.35
 
 
 class WideFrame:
     is_close = False
-    choice_weight = 1.0
+    choice_weight = 0.4  # another choice lies √2 times this far off
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, bowl: float = 0) -> None:
+        self._bowl = bowl
         self.space, self.centre = space, np.full(len(space), 0.5)
         sizes = space.n_choices[space.categorical]
         self._choice_columns = space.categorical.repeat(sizes)
@@ -45,11 +44,11 @@ class WideFrame:
         features[:, : len(numeric)] = local.clip(-100, 100)  # further out, distances lose precision
         if len(self._choice_columns):
             chosen = np.abs(positions[:, self._choice_columns] - self._choice_positions) < 1e-9
-            features[:, len(numeric) : -1] = chosen * (CHOICE * self.choice_weight)
-        if not self.is_close and len(numeric):
+            features[:, len(numeric) : -1] = chosen * self.choice_weight
+        if self._bowl and len(numeric):
             # A uniform coordinate's square has mean 1/12 and variance 1/180.
             bowl = ((local**2 - 1 / 12) * ~off[:, numeric]).sum(axis=1)
-            features[:, -1] = bowl * (BOWL * (180 / len(numeric)) ** 0.5)
+            features[:, -1] = bowl * (self._bowl * (180 / len(numeric)) ** 0.5)
         return features
 
     def select(self, points: Array, numbers: Array, limit: int) -> Array:
@@ -63,7 +62,7 @@ class WideFrame:
 
 class CloseFrame(WideFrame):
     is_close = True
-    choice_weight = 12.0
+    choice_weight = 5.0
 
     def __init__(self, space: Space, points: Array, ranked: Array) -> None:
         super().__init__(space)

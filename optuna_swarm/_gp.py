@@ -126,7 +126,9 @@ class Evidence:
         """A few steps from the prior's centre: fitting to convergence measured no better."""
         options = {"maxiter": FIT_STEPS, "maxfun": FIT_STEPS + 3, "ftol": 1e-3}
         start = np.zeros(self.n_variables)
-        return self.kernel(minimize(self.loss, start, jac=True, method="L-BFGS-B", options=options).x)
+        return self.kernel(
+            minimize(self.loss, start, jac=True, method="L-BFGS-B", options=options).x
+        )
 
     def kernel(self, z: Array) -> Kernel:
         d, shear = self._n_params, None

@@ -29,7 +29,10 @@ class Guided(Strategy):
         size = self.population_size
         block, index = divmod(number, size)
         rng = named_rng(seed, name, block)
-        return float((rng.permutation(size) + rng.random(size))[index] / size) * (1 - INSET) + INSET / 2
+        return (
+            float((rng.permutation(size) + rng.random(size))[index] / size) * (1 - INSET)
+            + INSET / 2
+        )
 
     def propose(self, request: Request) -> tuple[Tag, Array]:
         history, space, rng = request.history, request.history.space, request.rng
@@ -42,13 +45,13 @@ class Guided(Strategy):
             turn = turn._replace(round_start=request.number)
         conditions = Conditions(history)
         if not len(results) or request.number < turn.round_start + self.population_size:
-            candidates = Candidates(request, conditions, _no_preference)
+            candidates = Candidates(request, conditions, no_preference)
             guess = [self.first_guess(request.seed, request.number, name) for name in space.names]
             candidates.consider({"restart" if turn.round_start else "start": np.array([guess])})
         else:
             frame, score = self.screen(request, results, idle)
             candidates = Candidates(request, conditions, score)
-            rehearse(self.moves, self._stage(request, results, turn), frame, candidates, rng)
+            self.rehearse(self._stage(request, results, turn), frame, candidates, rng)
         for limit in 64, 4096 + 8 * history.size:
             if not candidates.has_untried:
                 candidates.consider({"scout": space.grid(rng, limit)})
@@ -58,8 +61,13 @@ class Guided(Strategy):
         try:
             screen = Screen(request, results, choose_look(request, results), idle)
         except np.linalg.LinAlgError:  # an unscreened move is better than a failed trial
-            return WideFrame(request.history.space), _no_preference
+            return WideFrame(request.history.space), no_preference
         return screen.frame, screen.score
+
+    def rehearse(
+        self, stage: Stage, frame: WideFrame, candidates: Candidates, rng: np.random.Generator
+    ) -> None:
+        rehearse(self.moves, stage, frame, candidates, rng)
 
     def _stage(self, request: Request, results: Results, turn: Tag) -> Stage:
         history = request.history
@@ -74,7 +82,7 @@ class Guided(Strategy):
         return Stage(pack[rank : rank + 1], leaders, pack, rank)
 
 
-def _no_preference(positions: Array) -> Array:
+def no_preference(positions: Array) -> Array:
     return np.zeros(len(positions))
 
 
@@ -84,7 +92,10 @@ def _count_idle(history: History, results: Results) -> int:
         return 0
     numbers, values = results.numbers, results.values[:, 0]
     gaps = values[: results.n_contenders] - values[0]
-    level = gaps <= NEGLIGIBLE * gaps[numbers[: len(gaps)].argmin()] + NEGLIGIBLE * gaps[len(gaps) * 9 // 10]
+    level = (
+        gaps
+        <= NEGLIGIBLE * gaps[numbers[: len(gaps)].argmin()] + NEGLIGIBLE * gaps[len(gaps) * 9 // 10]
+    )
     gained_at = numbers[: len(gaps)][level].min()
     in_flight = history.in_flight[gained_at : history.size].max()
     return max(0, np.count_nonzero(numbers > gained_at) - 2 * int(in_flight))

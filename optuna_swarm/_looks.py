@@ -1,4 +1,4 @@
-"""The three ways in which the screen can look at a study, and which one a turn gets.
+"""The four ways in which the screen can look at a study, and which one a turn gets.
 
 The figures come from factorial experiments on recorded tuning problems and BBOB functions.
 Results are flat around them: doubling or halving one moves the speed-up by a few percent.
@@ -10,6 +10,7 @@ from optuna_swarm._gp import LogNormal, Prior
 from optuna_swarm._results import Results
 from optuna_swarm._strategy import Request
 
+BOLD_SHARE, BOLD_UNTIL = 0.6, 3  # the share of bold turns, up to so many results per parameter
 COARSE_SHARE, COARSE_TIES = 0.9, 2  # the share of coarse turns once so many good results tie
 CLOSE_FROM, CLOSE_FROM_EACH = 14, 2  # results, and more for each parameter, before close turns
 CLOSE_SHARE_EARLY, CLOSE_SHARE = 0.4, 0.85  # the second from 2.5 times as many results
@@ -24,6 +25,7 @@ class Look:
         warp: after how many typical gaps to the best value a worse result teaches little more.
         margins: the least gain that counts, just after a gain and after a long wait for one.
         spacing: the distance kept from earlier trials.
+        bowl: the expected size of a trend from the centre of the cube to its edges.
     """
 
     name: str
@@ -32,13 +34,23 @@ class Look:
     warp: float
     margins: tuple[float, float] = (0, 0)
     spacing: float = 0
+    bowl: float = 0
 
 
 # The whole space, taken to be smooth.
 WIDE = Look(
     "wide",
-    Prior(LogNormal(0.27, 0.8), LogNormal(3e-4, 2), LogNormal(0.04, 1.6), 0.09, shear=0.6),
+    Prior(LogNormal(0.27, 1), LogNormal(3e-4, 2), LogNormal(0.04, 1.6), 0.09, shear=0.6),
     pessimism=0.5,
+    warp=3,
+    margins=(0, 0.06),
+    bowl=0.35,
+)
+# The whole space while results are few: follow slopes a long way, often to a bound.
+BOLD = Look(
+    "bold",
+    Prior(LogNormal(0.7, 1), LogNormal(3e-4, 2), LogNormal(0.02, 1.6), 0.2, shear=0.6),
+    pessimism=0.25,
     warp=3,
     margins=(0, 0.06),
 )
@@ -51,22 +63,25 @@ COARSE = Look(
     warp=6,
     margins=(0.1, 0.18),
     spacing=0.055,
+    bowl=0.35,
 )
 # The best point's surroundings, in the close frame.
 CLOSE = Look(
     "close",
     Prior(LogNormal(2.5, 1), LogNormal(1e-5, 3), LogNormal(1e-3, 2), 0.5, shear=0.35),
-    pessimism=0.5,
+    pessimism=0.2,
     warp=3,
 )
 
 
 def choose_look(request: Request, results: Results) -> Look:
-    space, (coarse_lot, close_lot) = request.history.space, request.rng.random(2)
+    space, (coarse_lot, lot) = request.history.space, request.rng.random(2)
     if not len(space.numeric) or results.values.shape[1] > 1:
         return WIDE
     if coarse_lot < COARSE_SHARE * min(1, results.n_ties / COARSE_TIES):
         return COARSE
+    if len(results) < BOLD_UNTIL * len(space) and 1 - lot < BOLD_SHARE:
+        return BOLD
     ripeness = results.n_contenders / (CLOSE_FROM + CLOSE_FROM_EACH * len(space))
     share = 0 if ripeness < 1 else CLOSE_SHARE_EARLY if ripeness < 2.5 else CLOSE_SHARE
-    return CLOSE if close_lot < share else WIDE
+    return CLOSE if lot < share else WIDE

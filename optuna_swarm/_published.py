@@ -186,7 +186,9 @@ class ClassicLions(LionSwarm):
         food = own[view.places[own].argmin()]
         x, target = view.points([own[0], food])
         if food != own[0] and history.states[own[0]]:
-            return "forage_step", _lions.step_toward(x, target, self.step, view.space.width, view.rng)
+            return "forage_step", _lions.step_toward(
+                x, target, self.step, view.space.width, view.rng
+            )
         if len(own) > self.n_probes:
             return None
         return "forage_probe", _lions.probe(x, self.visual * view.space.width, view.rng)

@@ -29,7 +29,11 @@ class Results:
     """
 
     def __init__(
-        self, history: History, numbers: Array, rng: np.random.Generator, pinned: Array | None = None
+        self,
+        history: History,
+        numbers: Array,
+        rng: np.random.Generator,
+        pinned: Array | None = None,
     ) -> None:
         self.finished, states = numbers, history.states[numbers]
         self.failed = numbers[states == FAILED]

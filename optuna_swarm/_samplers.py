@@ -57,7 +57,9 @@ class GWOSampler(SwarmSampler):
     ) -> None:
         options = {"decay_power": decay_power, "restart_after": restart_after}
         published: dict[str, type[Published]] = {"classic": ClassicWolves}
-        strategy = _build(_wolves.rehearse, published, variant, population_size, 3, n_trials, options)
+        strategy = _build(
+            _wolves.rehearse, published, variant, population_size, 3, n_trials, options
+        )
         super().__init__(strategy, seed)
         self.variant = variant
 
@@ -99,7 +101,9 @@ class DALSOSampler(SwarmSampler):
     ) -> None:
         options = {"adult_ratio": adult_ratio, "visual": visual, "step": step, "n_probes": n_probes}
         published: dict[str, type[Published]] = {"classic": ClassicLions, "lso": LionSwarm}
-        strategy = _build(_lions.rehearse, published, variant, population_size, 4, n_trials, options)
+        strategy = _build(
+            _lions.rehearse, published, variant, population_size, 4, n_trials, options
+        )
         super().__init__(strategy, seed)
         self.variant = variant
 

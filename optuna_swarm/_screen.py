@@ -25,7 +25,7 @@ FAILURE_NOISE = LogNormal(0.1, 2)
 FAILURE_WEIGHT = 3
 MAX_RUNNING = 32
 CLOSE_REFIT = 10
-FLOOR = 1
+DOOM = 0
 DENOISE = 0
 
 Examples = dict[str, tuple[Array, Array]]  # for each model, trial numbers and their targets
@@ -55,7 +55,7 @@ class Screen:
         if targets.shape[1] == 1:
             self._front = targets[:1]
             if DENOISE:
-                self._front = targets[:max(results.n_contenders, 1)].min(axis=0, keepdims=True)
+                self._front = targets[: max(results.n_contenders, 1)].min(axis=0, keepdims=True)
         else:
             contenders = targets[np.isin(numbers, results.numbers[: max(results.n_contenders, 1)])]
             self._front = contenders[non_dominated(contenders)]
@@ -63,7 +63,7 @@ class Screen:
         running = _running(request)
         if len(running):
             running = self.frame.features(running)
-            believed = objective.assume(running, self._front.min(axis=0) if FLOOR else -np.inf)
+            believed = objective.assume(running)
             self._front = np.vstack([self._front, believed])
             self._taken = np.vstack([self._taken, running])
         if "failure" in examples:
@@ -71,7 +71,10 @@ class Screen:
             failed = history.states[examples["failure"][0]] == FAILED
             doomed = failed & (self._models["failure"].denoised[:, 0] > 0)
             if doomed.any():
-                objective.assume(features["failure"][doomed], self._front.min(axis=0))
+                floor = self._front.min(axis=0) if look is CLOSE else DOOM
+                objective.assume(features["failure"][doomed], floor)
+        if not results.n_contenders:  # nothing to beat yet: any better-than-average place will do
+            self._front = np.zeros((1, targets.shape[1]))
         self._seek_feasible = "constraints" in examples and not results.n_contenders
         self._margin = np.interp(idle, (0, MARGIN_TRIALS), look.margins)
         self._spacing = None
@@ -120,12 +123,18 @@ def _settled(history: History, finished: Array, look: Look) -> Array:
 def _fit(request: Request, settled: Array, look: Look) -> tuple[WideFrame, dict[str, Kernel]]:
     history, space = request.history, request.history.space
     results = Results(history, settled, np.random.default_rng(len(settled)), request.pinned)
-    frame = CloseFrame(space, history.points, results.numbers) if look is CLOSE else WideFrame(space)
+    frame = (
+        CloseFrame(space, history.points, results.numbers)
+        if look is CLOSE
+        else WideFrame(space, look.bowl)
+    )
     kernels = {}
     for name, (numbers, targets) in _examples(history, results, frame, look).items():
         prior = replace(look.prior, noise=FAILURE_NOISE) if name == "failure" else look.prior
         features = frame.features(history.positions(numbers))
-        kernels[name] = Evidence(features, targets, frame.owners, frame.n_rotated, prior).best_kernel()
+        kernels[name] = Evidence(
+            features, targets, frame.owners, frame.n_rotated, prior
+        ).best_kernel()
     return frame, kernels
 
 
@@ -144,7 +153,10 @@ def _examples(history: History, results: Results, frame: WideFrame, look: Look) 
         if known.any():
             pool = results.numbers[known.any(axis=1)]
             numbers = pool[frame.select(history.points, pool, capacity)]
-            examples["constraints"] = numbers, _squash(history.constraints[numbers][:, known.any(0)])
+            examples["constraints"] = (
+                numbers,
+                _squash(history.constraints[numbers][:, known.any(0)]),
+            )
     return examples
 
 

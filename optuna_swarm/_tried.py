@@ -38,7 +38,9 @@ class Tried:
         found = np.zeros(len(positions), bool)
         for row, key in enumerate(self._keys(positions)):
             if key in self._trials:
-                found[row] = any(self._within(positions[row], c) for c in self._trials[key].values())
+                found[row] = any(
+                    self._within(positions[row], c) for c in self._trials[key].values()
+                )
         return found
 
     def _within(self, position: Array, cells: Cells) -> bool:

@@ -13,7 +13,7 @@ from optuna_swarm import DALSOSampler, GWOSampler
 VARIANTS = {
     "gwo": (GWOSampler, {}),
     "dalso": (DALSOSampler, {}),
-    "gwo-classic": (GWOSampler, {"variant": "classic", "population_size": 6}),
+    "gwo-classic": (GWOSampler, {"variant": "classic", "population_size": 10}),
     "dalso-classic": (DALSOSampler, {"variant": "classic", "population_size": 5}),
     "lso": (DALSOSampler, {"variant": "lso", "population_size": 6}),
 }

@@ -169,7 +169,11 @@ def two_objectives(trial):
 def three_objectives(trial):
     a, b, *rest = (trial.suggest_float(f"x{i}", 0, 1) for i in range(6))
     radius, a, b = 1 + sum((value - 0.6) ** 2 for value in rest), a * math.pi / 2, b * math.pi / 2
-    return radius * math.cos(a) * math.cos(b), radius * math.cos(a) * math.sin(b), radius * math.sin(a)
+    return (
+        radius * math.cos(a) * math.cos(b),
+        radius * math.cos(a) * math.sin(b),
+        radius * math.sin(a),
+    )
 
 
 @pytest.mark.parametrize(("objective", "n"), [(two_objectives, 2), (three_objectives, 3)])

@@ -41,7 +41,9 @@ distributions = st.one_of(
         counts,
         counts,
     ),
-    st.builds(lambda low, n: IntDistribution(low, low + n, log=True), counts, st.integers(1, 10**6)),
+    st.builds(
+        lambda low, n: IntDistribution(low, low + n, log=True), counts, st.integers(1, 10**6)
+    ),
     st.builds(CategoricalDistribution, st.lists(st.text(max_size=3), min_size=2, unique=True)),
 )
 

@@ -40,7 +40,9 @@ def spy(monkeypatch):
 @pytest.mark.parametrize(("optimum", "figure"), [([0] * 5, 4e-7), ([31, -47, 12, 66, -23], 0.4)])
 def test_wolves_reach_the_known_sphere_figures(optimum, figure):
     def sphere(trial):
-        return sum((trial.suggest_float(f"x{i}", -100, 100) - c) ** 2 for i, c in enumerate(optimum))
+        return sum(
+            (trial.suggest_float(f"x{i}", -100, 100) - c) ** 2 for i, c in enumerate(optimum)
+        )
 
     samplers = [GWOSampler(variant="classic", n_trials=1000, seed=seed) for seed in range(11)]
     median = np.median([optimize(sampler, sphere, 1000).best_value for sampler in samplers])
@@ -50,23 +52,33 @@ def test_wolves_reach_the_known_sphere_figures(optimum, figure):
 @pytest.mark.parametrize("power", [1, 3])
 def test_wolves_follow_the_previous_generations_three_best(spy, power):
     calls = spy(_wolves, "published_hunt")
-    packs = generations(optimize(make("gwo-classic", n_trials=60, decay_power=power), bowl, 60))
+    packs = generations(
+        optimize(make("gwo-classic", n_trials=60, population_size=6, decay_power=power), bowl, 60)
+    )
     assert len(calls) == 54
     for index, (x, leaders, a, _) in enumerate(calls):
         t, member = divmod(index + 6, 6)
         assert list(x) == point(packs[t - 1][member])
-        assert leaders.tolist() == [point(w) for w in sorted(packs[t - 1], key=lambda w: w.value)[:3]]
+        assert leaders.tolist() == [
+            point(w) for w in sorted(packs[t - 1], key=lambda w: w.value)[:3]
+        ]
         assert a == pytest.approx(2 - 2 * (t / 9) ** power)
 
 
 def test_wolves_move_in_decades_on_a_log_scale(spy):
     calls = spy(_wolves, "published_hunt")
-    study = optimize(make("gwo-classic"), lambda t: t.suggest_float("C", 1e-3, 1e3, log=True), 7)
+    study = optimize(
+        make("gwo-classic", population_size=6),
+        lambda t: t.suggest_float("C", 1e-3, 1e3, log=True),
+        7,
+    )
     assert calls[0][0] == pytest.approx([math.log10(study.trials[0].params["C"])])
 
 
 def test_half_the_pack_restarts_after_idle_generations():
-    study = optimize(make("gwo-classic", restart_after=3), lambda trial: 0 * bowl(trial), 54)
+    study = optimize(
+        make("gwo-classic", population_size=6, restart_after=3), lambda trial: 0 * bowl(trial), 54
+    )
     restarts = [sum(t.user_attrs["swarm_move"] == "restart" for t in g) for g in generations(study)]
     assert restarts == [0, 0, 0, 0, 3, 0, 0, 3, 0]
 
@@ -77,7 +89,9 @@ def test_king_moves_only_when_another_has_found_a_better_point():
     for pride in generations(study)[1:-1]:
         king = min(trials[: pride[0].number], key=lambda trial: trial.value)
         member = king.user_attrs["swarm_member"]
-        overtaken = any(t.value < king.value for t in pride if t.user_attrs["swarm_member"] < member)
+        overtaken = any(
+            t.value < king.value for t in pride if t.user_attrs["swarm_member"] < member
+        )
         moves = [t.user_attrs["swarm_move"] for t in pride]
         assert (moves.count("king"), moves.count("lioness")) == (overtaken, 2)
         assert len(pride) == 5 + overtaken

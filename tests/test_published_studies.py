@@ -12,8 +12,8 @@ pytest.importorskip("sklearn")
 from sklearn.datasets import load_iris
 
 from benchmarks.published import dalso_functions, dalso_svm, gwo_svr, seeds_data
-from benchmarks.published.methods import Budget, search
-from benchmarks.published.runs import Problem, Series, collect
+from benchmarks.published.methods import search
+from benchmarks.runs import Budget, Problem, Series, collect
 
 BOX = {"x": (-1, 1), "y": (-1, 1)}
 MEASUREMENTS = np.random.default_rng(0).uniform(1, 20, (210, 7)).round(3)

@@ -12,7 +12,18 @@ import optuna
 import pytest
 from optuna.distributions import FloatDistribution
 from optuna.trial import TrialState
-from support import VARIANTS, bowl, finish, good, make, mixed, open_storage, record, run, start_process
+from support import (
+    VARIANTS,
+    bowl,
+    finish,
+    good,
+    make,
+    mixed,
+    open_storage,
+    record,
+    run,
+    start_process,
+)
 
 from optuna_swarm._tags import KEY
 
@@ -34,7 +45,9 @@ for name in VARIANTS:
     for name in VARIANTS:
         unbroken = optuna.create_study(sampler=make(name))
         unbroken.optimize(mixed, n_trials=60)
-        assert record(optuna.load_study(study_name=prefix + name, storage=storage)) == record(unbroken)
+        assert record(optuna.load_study(study_name=prefix + name, storage=storage)) == record(
+            unbroken
+        )
 
 
 @pytest.mark.parametrize("seed", [0, None])
@@ -73,7 +86,9 @@ def test_a_killed_worker_loses_and_blocks_nothing(variant, tmp_path):
     study.optimize(bowl, n_trials=86)
     stale = study.trials[13]
     assert [t.number for t in study.trials if t.state != TrialState.COMPLETE] == [13]
-    assert stale.user_attrs["swarm_member"] in {t.user_attrs["swarm_member"] for t in study.trials[40:]}
+    assert stale.user_attrs["swarm_member"] in {
+        t.user_attrs["swarm_member"] for t in study.trials[40:]
+    }
     assert study.best_value < good(variant, 1e-3)
 
 
@@ -115,7 +130,13 @@ def test_outside_trials_join_and_lead(variant, source):
 
 def test_changing_variant_and_population_on_resume():
     study = optuna.create_study()
-    for name, size in [("dalso-classic", 5), ("gwo-classic", 20), ("lso", 4), ("gwo", 12), ("dalso", 4)]:
+    for name, size in [
+        ("dalso-classic", 5),
+        ("gwo-classic", 20),
+        ("lso", 4),
+        ("gwo", 12),
+        ("dalso", 4),
+    ]:
         study.sampler = make(name, population_size=size)
         study.optimize(bowl, n_trials=23)
         assert all(t.user_attrs["swarm_member"] < size for t in study.trials[-23:])
@@ -202,7 +223,9 @@ def test_a_damaged_tag_counts_as_none(variant, damage):
 def test_studies_stored_in_format_1_resume(variant, tmp_path):
     stored = shutil.copy(Path(__file__).parent / "data" / "format-1.jsonl", tmp_path)
     storage = optuna.storages.InMemoryStorage()
-    optuna.copy_study(from_study_name=variant, from_storage=open_storage(stored), to_storage=storage)
+    optuna.copy_study(
+        from_study_name=variant, from_storage=open_storage(stored), to_storage=storage
+    )
     study = optuna.load_study(study_name=variant, storage=storage, sampler=make(variant))
     before = record(study)
     study.optimize(bowl, n_trials=80)

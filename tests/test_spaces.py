@@ -134,7 +134,9 @@ def test_choices_of_any_type(variant):
 def grid(trial):
     a = trial.suggest_int("a", 1, 6, log=True)
     b = trial.suggest_float("b", 0.1, 0.6, step=0.1)
-    return (a - 4) ** 2 + abs(b - 0.2) + "uvwxyz".index(trial.suggest_categorical("c", list("uvwxyz")))
+    return (
+        (a - 4) ** 2 + abs(b - 0.2) + "uvwxyz".index(trial.suggest_categorical("c", list("uvwxyz")))
+    )
 
 
 def branching(trial):
@@ -157,7 +159,9 @@ def test_no_point_twice_while_an_untried_one_remains(default, objective, size, s
 
 
 def test_an_exhausted_space_goes_on(variant):
-    study = run(variant, lambda t: t.suggest_int("a", 0, 1) + t.suggest_categorical("b", [0, 1]), 90)
+    study = run(
+        variant, lambda t: t.suggest_int("a", 0, 1) + t.suggest_categorical("b", [0, 1]), 90
+    )
     assert study.best_value == 0
     assert np.isfinite([trial.value for trial in study.trials]).all()
     if variant in DEFAULTS:

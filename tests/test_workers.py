@@ -106,5 +106,7 @@ def test_dask_cluster(variant, client):
 def test_distributed_example_takes_a_storage_url(postgresql, tmp_path):
     script = Path(__file__).parents[1] / "examples" / "distributed.py"
     command = [sys.executable, script, postgresql]
-    output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    output = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout
     assert "60 trials by 4 workers" in output

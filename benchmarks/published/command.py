@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.published.runs import Results, Series, collect
+from benchmarks.runs import Results, Series, collect, positive_integer
 
 
 def make_parser(study: str, description: str, methods: Sequence[str]) -> argparse.ArgumentParser:
@@ -23,12 +23,6 @@ def make_parser(study: str, description: str, methods: Sequence[str]) -> argpars
     add("--results", type=Path, default="results", help="folder for saved runs (default: results)")
     add("--plots", type=Path, help="folder for the plot (default: that of --results)")
     return parser
-
-
-def positive_integer(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, got {text!r}")
-    return int(text)
 
 
 def run(plan: Sequence[Series], options: argparse.Namespace) -> tuple[Results, Path]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.published import command, report
-from benchmarks.published.methods import Budget, search
-from benchmarks.published.runs import Figures, Problem, Series
+from benchmarks.published.methods import search
+from benchmarks.runs import Budget, Figures, Problem, Series
 
 METHODS = ("dalso", "lso", "pso", "ga", "guided-gwo", "guided-dalso", "dalso-generations")
 OPTIMA = {"centred": (0, 0, 0, 0, 0), "moved": (0.31, -0.47, 0.12, 0.66, -0.23)}  # × the bound

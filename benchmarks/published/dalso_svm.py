@@ -11,10 +11,9 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from benchmarks.published import command, report
-from benchmarks.published.methods import Budget
-from benchmarks.published.runs import Figures, Problem, Series
 from benchmarks.published.seeds_data import Data, fetch_seeds, read_seeds
 from benchmarks.published.tuning import N_FOLDS, CrossValidation, Fold, Tuned
+from benchmarks.runs import Budget, Figures, Problem, Series
 
 METHODS = ("untuned", "dalso", "lso", "pso", "ga", "tpe", "guided-gwo", "guided-dalso")
 EXPONENTS = {"C": (-2, 3), "gamma": (-4, 1)}

@@ -11,9 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from benchmarks.published import command, report
-from benchmarks.published.methods import Budget
-from benchmarks.published.runs import Figures, Problem, Series
 from benchmarks.published.tuning import N_FOLDS, CrossValidation, Fold, Tuned
+from benchmarks.runs import Budget, Figures, Problem, Series
 
 METHODS = ("untuned", "article", "grid", "gwo", "guided-gwo", "tpe")
 EXPONENTS = {"C": (-2, 2), "epsilon": (-3, 0), "gamma": (-3, 1)}

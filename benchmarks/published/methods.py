@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import optuna
@@ -12,6 +12,7 @@ from pymoo.algorithms.soo.nonconvex.pso import PSO
 from pymoo.optimize import minimize
 from pymoo.problems.functional import FunctionalProblem
 
+from benchmarks.runs import Budget
 from optuna_swarm import DALSOSampler, GWOSampler
 
 Box = dict[str, tuple[float, float]]
@@ -34,15 +35,6 @@ LABELS = {
 # Evaluations per lion and generation: 4.41 to 4.77 on the test functions at the published size.
 # Rounded up, because a run that outlasts its estimate starts its schedule again.
 DALSO_GENERATION_COST = 4.8
-
-
-class Budget(NamedTuple):
-    population: int
-    generations: int  # the start included
-
-    @property
-    def evaluations(self) -> int:
-        return self.population * self.generations
 
 
 class BudgetSpentError(Exception):

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.published.methods import LABELS
-from benchmarks.published.runs import Figures, Results
+from benchmarks.runs import Figures, Results
+from benchmarks.tables import print_table
 
 STYLES = {
     "untuned": {"color": "black", "linestyle": ":"},
@@ -49,14 +50,7 @@ def print_tables(results: Results, summarise: Callable[[list[Figures]], dict[str
             }
             for method, runs in methods.items()
         ]
-        widths = {key: max(4, len(key), *(len(row[key]) for row in rows)) for key in rows[0]}
-        header = {key: key for key in widths}
-        rule = {key: "-" * (n - 1) + ("-" if key == "Method" else ":") for key, n in widths.items()}
-        print(f"\n### {problem.name}\n")
-        for row in header, rule, *rows:
-            method, *figures = widths
-            cells = [row[method].ljust(widths[method]), *(row[k].rjust(widths[k]) for k in figures)]
-            print(f"| {' | '.join(cells)} |")
+        print_table(problem.name, rows)
 
 
 def plot_convergence(

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn import config_context
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.published.methods import Box, Budget, search
+from benchmarks.published.methods import Box, search
+from benchmarks.runs import Budget
 
 N_FOLDS = 5
 

@@ -1,19 +1,27 @@
 """Runs methods on problems, and saves each finished run so that a study can resume."""
 
+import argparse
 import time
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from benchmarks.published.methods import Budget
-
 Figures = dict[str, Any]  # numbers or arrays; "curve" is the best cost after each evaluation
+
+
+class Budget(NamedTuple):
+    population: int  # 1 for samplers that are not given one
+    generations: int  # the start included
+
+    @property
+    def evaluations(self) -> int:
+        return self.population * self.generations
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +51,12 @@ class Series:
 
 
 Results = dict[Problem, dict[str, list[Figures]]]
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, got {text!r}")
+    return int(text)
 
 
 def collect(plan: Sequence[Series], folder: Path, jobs: int = 1, fresh: bool = False) -> Results:
