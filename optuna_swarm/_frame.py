@@ -7,6 +7,7 @@ like a plain bowl, however far the swarm has converged.
 
 import numpy as np
 
+from optuna_swarm._numerics import product
 from optuna_swarm._space import Space
 from optuna_swarm._strategy import fill_unused
 from optuna_swarm._types import Array
@@ -71,22 +72,22 @@ class CloseFrame(WideFrame):
         cloud = fill_unused(space.to_positions(points[ranked[:n_best]]), self.centre).clip(0, 1)
         self.centre = cloud[0]
         offsets = (cloud - self.centre)[:, numeric]
-        covariance = offsets.T @ offsets / len(offsets)
-        if not self.n_rotated:
-            covariance = np.diag(covariance.diagonal())
+        variances = (offsets**2).mean(axis=0)
         cells = np.where(space.n_values > 0, 0.5 / np.maximum(space.n_values, 1), 1e-14)[numeric]
-        covariance += np.diag(cells**2 + 1e-10 * covariance.trace())
-        variances, axes = np.linalg.eigh(covariance)
-        axes *= np.copysign(1, axes.sum(axis=0))  # LAPACK's signs can flip on a rounding
+        floor, axes = cells**2 + 1e-10 * variances.sum(), np.eye(len(numeric))
+        variances += floor
+        if self.n_rotated:
+            variances, axes = np.linalg.eigh(offsets.T @ offsets / len(offsets) + np.diag(floor))
+            axes *= np.copysign(1, axes.sum(axis=0))  # LAPACK's signs can flip on a rounding
         self._stretch, self._shrink = np.eye(len(space)), np.eye(len(space))
         self._stretch[np.ix_(numeric, numeric)] = (axes * np.sqrt(variances)).T
         self._shrink[np.ix_(numeric, numeric)] = axes / np.sqrt(variances)
 
     def enter(self, positions: Array) -> Array:
-        return (positions - self.centre) @ self._shrink
+        return product(positions - self.centre, self._shrink)
 
     def leave(self, local: Array) -> Array:
-        return local @ self._stretch + self.centre
+        return product(local, self._stretch) + self.centre
 
     def select(self, points: Array, numbers: Array, limit: int) -> Array:
         """Indexes of the trials nearest to the first one in `numbers`."""

@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import minimize
 
+from optuna_swarm._numerics import descend, product
 from optuna_swarm._types import Array
 
-FIT_STEPS = 8
+FIT_STEPS = 6
 PRIOR_POINTS = 2  # weight of the belief that standardised targets have a signal variance of 1
 JITTER = 1e-8
 
@@ -43,7 +43,7 @@ class Prior:
 @dataclass(frozen=True)
 class Kernel:
     scales: Array
-    shear: Array | None
+    shear: Array | None  # mixes the first few features
     noise: float
     detail: float
     detail_scale: float
@@ -51,9 +51,11 @@ class Kernel:
     def lift(self, features: Array) -> Array:
         """(2, n, n_features + 3): for each Matérn, scaled features, squared norm, 1, the trend."""
         lifted = np.empty((2, len(features), features.shape[1] + 2))
-        main = features[:, :-1] * self.scales
         scaled = lifted[:, :, :-3]
-        scaled[0] = main if self.shear is None else main @ self.shear
+        scaled[0] = features[:, :-1] * self.scales
+        if self.shear is not None:
+            k = len(self.shear)
+            scaled[0, :, :k] = scaled[0, :, :k] @ self.shear
         scaled[1] = features[:, :-1] * self.detail_scale
         lifted[:, :, -3] = np.einsum("kij,kij->ki", scaled, scaled)
         lifted[:, :, -2], lifted[:, :, -1] = 1, features[:, -1]
@@ -72,7 +74,7 @@ def _distances(a: Array, b: Array) -> Array:
     """One matrix product gives |a|² + |b|² − 2a·b."""
     paired = -2 * b[..., :-1]
     paired[..., -2], paired[..., -1] = 1, b[..., -3]
-    squared = a[..., :-1] @ paired.swapaxes(-1, -2)
+    squared = product(a[..., :-1], paired.swapaxes(-1, -2))
     return np.sqrt(np.abs(squared, out=squared), out=squared)
 
 
@@ -113,6 +115,7 @@ class Evidence:
     ) -> None:
         self._features, self._targets, self._owners = features, targets, owners
         self._n_params, self._pairs = owners.max() + 1, np.nonzero(np.tri(n_sheared, k=-1))
+        self._n_sheared = n_sheared
         unit = (3 / self._n_params) ** 0.5  # the 3 is the Matérn's own factor
         counts = [self._n_params, 1, 1, len(self._pairs[0])]
         medians = [unit / prior.length.median, prior.noise.median, prior.detail.median, 1]
@@ -124,18 +127,14 @@ class Evidence:
 
     def best_kernel(self) -> Kernel:
         """A few steps from the prior's centre: fitting to convergence measured no better."""
-        options = {"maxiter": FIT_STEPS, "maxfun": FIT_STEPS + 3, "ftol": 1e-3}
-        start = np.zeros(self.n_variables)
-        return self.kernel(
-            minimize(self.loss, start, jac=True, method="L-BFGS-B", options=options).x
-        )
+        return self.kernel(descend(self.loss, np.zeros(self.n_variables), FIT_STEPS))
 
     def kernel(self, z: Array) -> Kernel:
         d, shear = self._n_params, None
         theta = self._centre + self._spread * z.clip(-4, 4)
         positive = np.exp(theta[: d + 2])
         if len(theta) > d + 2:
-            shear = np.eye(len(self._owners))
+            shear = np.eye(self._n_sheared)
             shear[self._pairs] = theta[d + 2 :]
         noise, detail = positive[d] + JITTER, positive[d + 1]
         return Kernel(positive[self._owners], shear, noise, detail, self._detail_scale)
@@ -153,13 +152,14 @@ class Evidence:
         value = (n + PRIOR_POINTS) / 2 * np.log(variance).sum()
         value -= n_outputs * np.log(root.diagonal()).sum()
         # Each by_x is the gradient with respect to x; by_covariance is twice that.
-        by_covariance = n_outputs * (root.T @ root) - (weights / variance) @ weights.T
+        by_covariance = n_outputs * product(root.T, root) - (weights / variance) @ weights.T
         pull, embedded = decay * by_covariance, lifted[:, :-3]
-        by_embedded = pull @ embedded - pull.sum(axis=1)[:, None] * embedded
+        by_embedded = product(pull, embedded) - pull.sum(axis=1)[:, None] * embedded
         scaled, gradient = self._features[:, :-1] * kernel.scales, np.empty(len(z))
         if kernel.shear is not None:
-            gradient[d + 2 :] = (scaled.T @ by_embedded)[self._pairs]
-            by_embedded = by_embedded @ kernel.shear.T
+            k = self._n_sheared
+            gradient[d + 2 :] = (scaled[:, :k].T @ by_embedded[:, :k])[self._pairs]
+            by_embedded[:, :k] = by_embedded[:, :k] @ kernel.shear.T
         gradient[:d] = np.bincount(self._owners, (scaled * by_embedded).sum(axis=0))
         gradient[d] = kernel.noise * by_covariance.trace() / 2
         gradient[d + 1] = kernel.detail * np.vdot(by_covariance, self._detail) / 2
@@ -178,7 +178,7 @@ class GaussianProcess:
     def predict(self, features: Array) -> tuple[Array, Array]:
         """Mean and variance, each (n, n_outputs), without the noise."""
         lifted = self._kernel.lift(features)
-        projected = self._kernel.between(lifted, self._known) @ self._root.T
+        projected = product(self._kernel.between(lifted, self._known), self._root.T)
         share = 1 + self._kernel.detail + lifted[0, :, -1] ** 2
         share -= np.einsum("ij,ij->i", projected, projected)
         return projected @ self._whitened, np.maximum(share, 1e-14)[:, None] * self._variance
@@ -186,13 +186,13 @@ class GaussianProcess:
     def assume(self, features: Array, floor: Array | float = -np.inf) -> Array:
         """Take these points as observed at their predicted values, but no lower than `floor`."""
         kernel, lifted = self._kernel, self._kernel.lift(features)
-        projected = kernel.between(lifted, self._known) @ self._root.T
+        projected = product(kernel.between(lifted, self._known), self._root.T)
         mean = projected @ self._whitened
         believed = np.maximum(mean, floor)
         remaining = kernel.between(lifted, lifted) - projected @ projected.T
         root = _inverse_root(remaining, kernel.noise + JITTER)
         zeros = np.zeros(projected.T.shape)
-        self._root = np.block([[self._root, zeros], [-root @ projected @ self._root, root]])
+        self._root = np.block([[self._root, zeros], [product(-root @ projected, self._root), root]])
         self._whitened = np.vstack([self._whitened, root @ (believed - mean)])
         self._known = np.concatenate([self._known, lifted], axis=1)
         return believed

@@ -7,7 +7,7 @@ fails nor breaks a constraint.
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # loads scipy.spatial on first use
 from scipy.special import erfcx, log_ndtr
 
 from optuna_swarm import _frame
@@ -22,10 +22,10 @@ from optuna_swarm._types import Array
 MARGIN_TRIALS = 20  # idle results after which the larger margin applies
 TIED_SPACING = 1.6  # a trial that has tied keeps others this much further off; the rest, closer
 FAILURE_NOISE = LogNormal(0.1, 2)
-FAILURE_WEIGHT = 3
+FAILURE_WEIGHT = 8
 MAX_RUNNING = 32
 CLOSE_REFIT = 10
-DOOM = 0
+DOOM = 0.5
 DENOISE = 0
 
 Examples = dict[str, tuple[Array, Array]]  # for each model, trial numbers and their targets
@@ -91,7 +91,8 @@ class Screen:
                 mean, variance = model.predict(features)
                 score += weight * log_ndtr(-mean / np.sqrt(variance + model.noise)).sum(axis=1)
         if self._spacing is not None:
-            room = (cdist(features[:, :-1], self._taken[:, :-1]) / self._spacing).min(axis=1)
+            distances = scipy.spatial.distance.cdist(features[:, :-1], self._taken[:, :-1])
+            room = (distances / self._spacing).min(axis=1)
             score += 4 * np.log(room.clip(1e-9, 1))
         return score
 
