@@ -22,7 +22,7 @@ class Look:
 
     Attributes:
         pessimism: how much worse than average an unexplored place is assumed to be.
-        warp: after how many typical gaps to the best value a worse result teaches little more.
+        warp: after how many typical gaps to the best value costs count by their logarithm.
         margins: the least gain that counts, just after a gain and after a long wait for one.
         spacing: the distance kept from earlier trials.
         bowl: the expected size of a trend from the centre of the cube to its edges.
@@ -42,7 +42,7 @@ WIDE = Look(
     "wide",
     Prior(LogNormal(0.27, 1), LogNormal(3e-4, 2), LogNormal(0.04, 1.6), 0.09, shear=0.6),
     pessimism=0.5,
-    warp=3,
+    warp=1.5,
     margins=(0, 0.06),
     bowl=0.35,
 )
@@ -51,7 +51,7 @@ BOLD = Look(
     "bold",
     Prior(LogNormal(0.7, 1), LogNormal(3e-4, 2), LogNormal(0.02, 1.6), 0.2, shear=0.6),
     pessimism=0.25,
-    warp=3,
+    warp=1.5,
     margins=(0, 0.06),
 )
 # The whole space, for an objective such as accuracy that moves in steps: a near neighbour of a
@@ -60,7 +60,7 @@ COARSE = Look(
     "coarse",
     replace(WIDE.prior, detail=LogNormal(0.15, 0.7), detail_length=0.025),
     pessimism=1,
-    warp=6,
+    warp=3,
     margins=(0.1, 0.18),
     spacing=0.055,
     bowl=0.35,
@@ -70,7 +70,7 @@ CLOSE = Look(
     "close",
     Prior(LogNormal(2.5, 1), LogNormal(1e-5, 3), LogNormal(1e-3, 2), 0.5, shear=0.35),
     pessimism=0.2,
-    warp=3,
+    warp=1.5,
 )
 
 

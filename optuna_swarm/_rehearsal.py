@@ -10,8 +10,8 @@ from optuna_swarm._frame import WideFrame
 from optuna_swarm._strategy import Request
 from optuna_swarm._types import Array
 
-ROUNDS = 2
-MOVES = 96  # in each round
+ROUNDS = 3  # one fewer in the close frame, where moves start near their goal
+MOVES = 80  # in each round
 KEPT = 8  # the best of a round, from which the next one moves
 SCOUTS = 16  # uniform positions added to the first round in the wide frame
 INHERITING = 0.7  # share of moves that keep some of the best point's coordinates
@@ -74,7 +74,7 @@ def rehearse(
 ) -> None:
     """The first round moves from the member's own best. Later ones go on from its best moves."""
     origins, leaders, pack = stage.origins, stage.leaders, frame.enter(stage.pack)
-    for round_number in range(ROUNDS):
+    for round_number in range(ROUNDS - frame.is_close):
         starts = frame.enter(origins)[np.arange(MOVES) % len(origins)]
         made = moves(Stage(starts, frame.enter(leaders), pack, stage.rank), rng)
         varied = _vary(frame.leave(np.vstack(list(made.values()))), leaders, origins[0], frame, rng)

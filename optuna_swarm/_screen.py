@@ -25,6 +25,7 @@ FAILURE_NOISE = LogNormal(0.1, 2)
 FAILURE_WEIGHT = 8
 MAX_RUNNING = 32
 CLOSE_REFIT = 10
+DISASTER = 30
 DOOM = 0.5
 DENOISE = 0
 
@@ -162,12 +163,13 @@ def _examples(history: History, results: Results, frame: WideFrame, look: Look) 
 
 
 def _warp(values: Array, reach: float) -> Array:
-    """Standardised costs: nearly linear close to the best, and levelling off for disasters."""
+    """Standardised costs: nearly linear close to the best, and logarithmic further off."""
     gaps = values - values.min(axis=0)
     n, n_objectives = gaps.shape
     middle = np.minimum((n + (gaps == 0).sum(axis=0)) // 2, n - 1)  # of the gaps above zero
     typical = np.sort(gaps, axis=0)[middle, np.arange(n_objectives)]
-    warped = gaps / (gaps + reach * typical + 1e-300)
+    unit = reach * typical + 1e-300
+    warped = np.log1p(np.minimum(gaps, DISASTER * unit) / unit)
     warped -= warped.sum(axis=0) / n
     return warped / (np.sqrt((warped**2).sum(axis=0) / n) + 1e-12)
 
