@@ -171,6 +171,8 @@ class GaussianProcess:
         self._kernel, self._known = kernel, kernel.lift(features)
         self._root = _inverse_root(kernel.between(self._known, self._known), kernel.noise)
         self._whitened = self._root @ targets
+        if not np.isfinite(self._whitened).all():
+            raise np.linalg.LinAlgError("the model's weights are not finite")
         self._variance = _signal_variance(self._whitened)
         self.noise = kernel.noise * self._variance
         self.denoised = targets - kernel.noise * (self._root.T @ self._whitened)

@@ -15,7 +15,7 @@ from optuna_swarm._types import Array
 
 PATIENCE, PATIENCE_EACH = 40, 10  # idle results, and more for each parameter, before a restart
 NEGLIGIBLE = 1e-9  # a gain under this share of the round's whole progress is none
-INSET = 0.1
+INSET = 0.1  # the start keeps this share of each range away from the bounds
 
 
 class Guided(Strategy):
@@ -29,10 +29,8 @@ class Guided(Strategy):
         size = self.population_size
         block, index = divmod(number, size)
         rng = named_rng(seed, name, block)
-        return (
-            float((rng.permutation(size) + rng.random(size))[index] / size) * (1 - INSET)
-            + INSET / 2
-        )
+        share = float((rng.permutation(size) + rng.random(size))[index]) / size
+        return INSET + share * (1 - 2 * INSET)
 
     def propose(self, request: Request) -> tuple[Tag, Array]:
         history, space, rng = request.history, request.history.space, request.rng
@@ -90,12 +88,10 @@ def _count_idle(history: History, results: Results) -> int:
     """How many results have come since the last real gain, less those that could not know of it."""
     if not results.n_contenders or results.values.shape[1] > 1:
         return 0
-    numbers, values = results.numbers, results.values[:, 0]
-    gaps = values[: results.n_contenders] - values[0]
-    level = (
-        gaps
-        <= NEGLIGIBLE * gaps[numbers[: len(gaps)].argmin()] + NEGLIGIBLE * gaps[len(gaps) * 9 // 10]
-    )
-    gained_at = numbers[: len(gaps)][level].min()
+    numbers, values = results.numbers[: results.n_contenders], results.values[:, 0]
+    gaps = values[: len(numbers)] - values[0]
+    # The first few trials of the round show how far it has come.
+    progress = np.sort(gaps[np.argsort(numbers)[:5]])[min(2, len(gaps) - 1)]
+    gained_at = numbers[gaps <= NEGLIGIBLE * progress].min()
     in_flight = history.in_flight[gained_at : history.size].max()
-    return max(0, np.count_nonzero(numbers > gained_at) - 2 * int(in_flight))
+    return max(0, np.count_nonzero(results.numbers > gained_at) - 2 * int(in_flight))

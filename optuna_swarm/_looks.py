@@ -10,10 +10,10 @@ from optuna_swarm._gp import LogNormal, Prior
 from optuna_swarm._results import Results
 from optuna_swarm._strategy import Request
 
-BOLD_SHARE, BOLD_UNTIL = 0.6, 3  # the share of bold turns, up to so many results per parameter
+BOLD_SHARE, BOLD_UNTIL = 0.75, 2.5  # the share of bold turns, up to so many results per parameter
 COARSE_SHARE, COARSE_TIES = 0.9, 2  # the share of coarse turns once so many good results tie
-CLOSE_FROM, CLOSE_FROM_EACH = 14, 2  # results, and more for each parameter, before close turns
-CLOSE_SHARE_EARLY, CLOSE_SHARE = 0.4, 0.85  # the second from 2.5 times as many results
+CLOSE_FROM, CLOSE_FROM_EACH = 14, 2  # trials, and more for each parameter, before close turns
+CLOSE_SHARE_EARLY, CLOSE_SHARE = 0.4, 0.85  # the second from 2.5 times as many trials
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Look:
 # The whole space, taken to be smooth.
 WIDE = Look(
     "wide",
-    Prior(LogNormal(0.27, 1), LogNormal(3e-4, 2), LogNormal(0.04, 1.6), 0.09, shear=0.6),
-    pessimism=0.5,
+    Prior(LogNormal(0.4, 1), LogNormal(3e-4, 2), LogNormal(0.04, 1.6), 0.09, shear=0.6),
+    pessimism=0.45,
     warp=1.5,
     margins=(0, 0.06),
     bowl=0.35,
@@ -49,19 +49,22 @@ WIDE = Look(
 # The whole space while results are few: follow slopes a long way, often to a bound.
 BOLD = Look(
     "bold",
-    Prior(LogNormal(0.7, 1), LogNormal(3e-4, 2), LogNormal(0.02, 1.6), 0.2, shear=0.6),
-    pessimism=0.25,
-    warp=1.5,
+    Prior(LogNormal(0.8, 0.8), LogNormal(3e-4, 2), LogNormal(0.01, 1.6), 0.2, shear=0.3),
+    pessimism=0.15,
+    warp=2.5,
     margins=(0, 0.06),
+    bowl=0.05,
 )
 # The whole space, for an objective such as accuracy that moves in steps: a near neighbour of a
 # trial would only tie with it.
 COARSE = Look(
     "coarse",
-    replace(WIDE.prior, detail=LogNormal(0.15, 0.7), detail_length=0.025),
-    pessimism=1,
+    replace(
+        WIDE.prior, length=LogNormal(0.35, 1), detail=LogNormal(0.15, 0.7), detail_length=0.025
+    ),
+    pessimism=0.8,
     warp=3,
-    margins=(0.1, 0.18),
+    margins=(0.15, 0.27),
     spacing=0.055,
     bowl=0.35,
 )
@@ -82,6 +85,8 @@ def choose_look(request: Request, results: Results) -> Look:
         return COARSE
     if len(results) < BOLD_UNTIL * len(space) and 1 - lot < BOLD_SHARE:
         return BOLD
-    ripeness = results.n_contenders / (CLOSE_FROM + CLOSE_FROM_EACH * len(space))
+    if results.n_contenders < 3:
+        return WIDE
+    ripeness = len(results.finished) / (CLOSE_FROM + CLOSE_FROM_EACH * len(space))
     share = 0 if ripeness < 1 else CLOSE_SHARE_EARLY if ripeness < 2.5 else CLOSE_SHARE
     return CLOSE if lot < share else WIDE

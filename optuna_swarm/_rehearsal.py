@@ -13,9 +13,9 @@ from optuna_swarm._types import Array
 ROUNDS = 3  # one fewer in the close frame, where moves start near their goal
 MOVES = 80  # in each round
 KEPT = 8  # the best of a round, from which the next one moves
-SCOUTS = 16  # uniform positions added to the first round in the wide frame
-INHERITING = 0.7  # share of moves that keep some of the best point's coordinates
-REDRAWN = 0.35  # coordinates of a move that are drawn afresh, on average, in the wide frame
+SCOUTS = 24  # uniform positions added to the first round in the wide frame
+INHERITING = 0.5  # share of moves that keep some of the best point's coordinates
+REDRAWN = 0.6  # coordinates of a move that are drawn afresh, on average, in the wide frame
 REVOTED = 0.25  # chance that a choice is drawn afresh, while there are few
 
 

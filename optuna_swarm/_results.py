@@ -61,6 +61,11 @@ class Results:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def is_contender(self, numbers: Array) -> Array:
+        if self.n_contenders == len(self):
+            return np.ones(len(numbers), bool)
+        return np.isin(numbers, self.numbers[: self.n_contenders])
+
 
 def non_dominated(values: Array) -> Array:
     no_worse = (values[:, None] <= values).all(axis=2)

@@ -13,7 +13,7 @@ from optuna_swarm._rehearsal import Moves
 from optuna_swarm._sampler import SwarmSampler
 from optuna_swarm._strategy import Strategy
 
-GUIDED_POPULATION, PUBLISHED_POPULATION = 6, 20
+GUIDED_POPULATION, PUBLISHED_POPULATION = 5, 20
 
 OPTION_CHECKS: dict[str, Callable[[str, Any], float]] = {
     "decay_power": check_positive,
@@ -34,7 +34,7 @@ class GWOSampler(SwarmSampler):
         >>> study.optimize(lambda trial: trial.suggest_float("x", -5, 5) ** 2, n_trials=20)
 
     Args:
-        population_size: Number of wolves, at least 3. The default is 6, or 20 for "classic".
+        population_size: Number of wolves, at least 3. The default is 5, or 20 for "classic".
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is the
             published algorithm, and needs `n_trials`.
@@ -73,7 +73,7 @@ class DALSOSampler(SwarmSampler):
         >>> study.optimize(lambda trial: trial.suggest_float("x", -5, 5) ** 2, n_trials=20)
 
     Args:
-        population_size: Number of lions, at least 4. The default is 6, or 20 for the published
+        population_size: Number of lions, at least 4. The default is 5, or 20 for the published
             variants.
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is DALSO as

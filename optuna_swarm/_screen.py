@@ -10,7 +10,7 @@ import numpy as np
 import scipy  # loads scipy.spatial on first use
 from scipy.special import erfcx, log_ndtr
 
-from optuna_swarm import _frame
+from optuna_swarm._examples import Examples, gather
 from optuna_swarm._frame import CloseFrame, WideFrame
 from optuna_swarm._gp import Evidence, GaussianProcess, Kernel, LogNormal
 from optuna_swarm._history import FAILED, History
@@ -21,15 +21,12 @@ from optuna_swarm._types import Array
 
 MARGIN_TRIALS = 20  # idle results after which the larger margin applies
 TIED_SPACING = 1.6  # a trial that has tied keeps others this much further off; the rest, closer
-FAILURE_NOISE = LogNormal(0.1, 2)
-FAILURE_WEIGHT = 8
+FAILURE_NOISE = LogNormal(0.1, 2)  # high, because many failures are accidents
+FAILURE_WEIGHT = 8  # a failure teaches less than a poor result, so its chance counts for more
+DOOMED_COST = 0.5  # in standard deviations above the unexplored
 MAX_RUNNING = 32
-CLOSE_REFIT = 10
-DISASTER = 30
-DOOM = 0.5
-DENOISE = 0
-
-Examples = dict[str, tuple[Array, Array]]  # for each model, trial numbers and their targets
+EAGER_FITS = 28  # up to so many trials, each one changes the kernel enough to refit it
+CLOSE_FIT_EVERY = 10
 
 
 class Screen:
@@ -44,45 +41,37 @@ class Screen:
             (settled[0], settled[-1], len(settled), pinned),
             lambda: _fit(request, settled, look),
         )
-        examples = _examples(history, results, self.frame, look)
-        features = {k: self.frame.features(history.positions(n)) for k, (n, _) in examples.items()}
+        gathered = gather(history, results, self.frame, look)
         self._models = {
-            name: GaussianProcess(kernels[name], features[name], targets)
-            for name, (_, targets) in examples.items()
+            name: GaussianProcess(kernels[name], features, targets)
+            for name, (_, features, targets) in gathered.items()
         }
-        objective, (numbers, targets) = self._models["objective"], examples["objective"]
-        if DENOISE:
-            targets = objective.denoised
-        if targets.shape[1] == 1:
-            self._front = targets[:1]
-            if DENOISE:
-                self._front = targets[: max(results.n_contenders, 1)].min(axis=0, keepdims=True)
-        else:
-            contenders = targets[np.isin(numbers, results.numbers[: max(results.n_contenders, 1)])]
-            self._front = contenders[non_dominated(contenders)]
-        self._taken = features["objective"]
-        running = _running(request)
-        if len(running):
-            running = self.frame.features(running)
-            believed = objective.assume(running)
-            self._front = np.vstack([self._front, believed])
-            self._taken = np.vstack([self._taken, running])
-        if "failure" in examples:
-            # Failures that their neighbours explain are bad places; the others are accidents.
-            failed = history.states[examples["failure"][0]] == FAILED
-            doomed = failed & (self._models["failure"].denoised[:, 0] > 0)
-            if doomed.any():
-                floor = self._front.min(axis=0) if look is CLOSE else DOOM
-                objective.assume(features["failure"][doomed], floor)
-        if not results.n_contenders:  # nothing to beat yet: any better-than-average place will do
-            self._front = np.zeros((1, targets.shape[1]))
-        self._seek_feasible = "constraints" in examples and not results.n_contenders
+        objective, (numbers, self._taken, costs) = self._models["objective"], gathered["objective"]
+        # The front is what a candidate has to beat. With no contender yet, that is the unexplored.
+        contenders = objective.denoised[results.is_contender(numbers)]
+        self._front = contenders[non_dominated(contenders)] if len(contenders) else 0 * costs[:1]
+        if len(running := _running(request)):
+            features = self.frame.features(running)
+            self._front = np.vstack([self._front, objective.assume(features)])
+            self._taken = np.vstack([self._taken, features])
+        if "failure" in gathered:
+            self._write_off(history, gathered["failure"], look)
+        self._seek_feasible = "constraints" in gathered and not results.n_contenders
         self._margin = np.interp(idle, (0, MARGIN_TRIALS), look.margins)
         self._spacing = None
         if look.spacing:
             tied = np.ones(len(self._taken), bool)
-            tied[: len(targets)] = (targets == targets.T).sum(axis=1) > 1
+            tied[: len(costs)] = (costs == costs.T).sum(axis=1) > 1
             self._spacing = look.spacing * np.where(tied, TIED_SPACING, 1 / TIED_SPACING)
+
+    def _write_off(self, history: History, examples: Examples, look: Look) -> None:
+        """Failures that their neighbours explain mark bad places. The others were accidents."""
+        failed = history.states[examples.numbers] == FAILED
+        doomed = failed & (self._models["failure"].denoised[:, 0] > 0)
+        if doomed.any():
+            # Up close, a cliff would hide an optimum at the edge of the failing region.
+            floor = self._front.min(axis=0) if look is CLOSE else DOOMED_COST
+            self._models["objective"].assume(examples.features[doomed], floor)
 
     def score(self, positions: Array) -> Array:
         features = self.frame.features(positions)
@@ -115,7 +104,9 @@ def _settled(history: History, finished: Array, look: Look) -> Array:
     trials gets the same fit. It always holds the first example that each model needs.
     """
     n = len(finished)
-    jump = CLOSE_REFIT if look is CLOSE else 1 << max(0, n.bit_length() - 3)
+    jump = 1 if n < EAGER_FITS else 2 ** (n.bit_length() - 3)  # an eighth to a quarter of n
+    if look is CLOSE:
+        jump = CLOSE_FIT_EVERY
     failed = history.states[finished] == FAILED
     constrained = np.isfinite(history.constraints[finished]).any(axis=1)
     needed = 1 + max(failed.argmin(), failed.argmax(), constrained.argmax())
@@ -131,54 +122,11 @@ def _fit(request: Request, settled: Array, look: Look) -> tuple[WideFrame, dict[
         else WideFrame(space, look.bowl)
     )
     kernels = {}
-    for name, (numbers, targets) in _examples(history, results, frame, look).items():
+    for name, (_, features, targets) in gather(history, results, frame, look).items():
         prior = replace(look.prior, noise=FAILURE_NOISE) if name == "failure" else look.prior
-        features = frame.features(history.positions(numbers))
-        kernels[name] = Evidence(
-            features, targets, frame.owners, frame.n_rotated, prior
-        ).best_kernel()
+        evidence = Evidence(features, targets, frame.owners, frame.n_rotated, prior)
+        kernels[name] = evidence.best_kernel()
     return frame, kernels
-
-
-def _examples(history: History, results: Results, frame: WideFrame, look: Look) -> Examples:
-    capacity = _frame.CAPACITY
-    chosen = frame.select(history.points, results.numbers, capacity)
-    numbers = results.numbers[chosen]
-    examples = {"objective": (numbers, _warp(results.values[chosen], look.warp) - look.pessimism)}
-    if len(results.failed):
-        pool = np.append(numbers[0], results.failed[::-1])
-        failed = pool[frame.select(history.points, pool, capacity // 2)[1:]]
-        labels = np.repeat([-1.0, 1.0], [len(numbers), len(failed)])
-        examples["failure"] = np.append(numbers, failed), labels[:, None]
-    if history.constraints.shape[1]:
-        known = np.isfinite(history.constraints[results.numbers])
-        if known.any():
-            pool = results.numbers[known.any(axis=1)]
-            numbers = pool[frame.select(history.points, pool, capacity)]
-            examples["constraints"] = (
-                numbers,
-                _squash(history.constraints[numbers][:, known.any(0)]),
-            )
-    return examples
-
-
-def _warp(values: Array, reach: float) -> Array:
-    """Standardised costs: nearly linear close to the best, and logarithmic further off."""
-    gaps = values - values.min(axis=0)
-    n, n_objectives = gaps.shape
-    middle = np.minimum((n + (gaps == 0).sum(axis=0)) // 2, n - 1)  # of the gaps above zero
-    typical = np.sort(gaps, axis=0)[middle, np.arange(n_objectives)]
-    unit = reach * typical + 1e-300
-    warped = np.log1p(np.minimum(gaps, DISASTER * unit) / unit)
-    warped -= warped.sum(axis=0) / n
-    return warped / (np.sqrt((warped**2).sum(axis=0) / n) + 1e-12)
-
-
-def _squash(constraints: Array) -> Array:
-    """Constraint values on a common scale that keeps their signs. One not set counts as met."""
-    sizes = np.nan_to_num(np.abs(constraints)).clip(max=1e100)
-    scale = np.maximum(np.median(sizes, axis=0), 1e-3 * sizes.mean(axis=0)) + 1e-200
-    return np.where(np.isnan(constraints), -1, np.arcsinh(np.sign(constraints) * sizes / scale))
 
 
 def _running(request: Request) -> Array:

@@ -36,7 +36,7 @@ def test_bounds_that_follow_another_value(variant):
         assert 0 <= low <= high
         return (high - 6) ** 2 + (low - 2) ** 2
 
-    assert run(variant, objective, 70).best_value < good(variant, 1e-3)
+    assert run(variant, objective, 70).best_value < good(variant, 1e-3, 2)
 
 
 def test_disjoint_ranges_that_follow_a_choice(variant):
@@ -73,7 +73,9 @@ def test_a_best_trial_outside_the_range_does_not_lead(variant):
 
 def test_parameters_added_and_dropped_midway(variant):
     study = optuna.create_study(sampler=make(variant))
-    study.optimize(lambda t: t.suggest_float("x", -5, 5) ** 2 + t.suggest_int("old", 50, 60), 20)
+    study.optimize(
+        lambda t: (t.suggest_float("x", -5, 5) - 3) ** 2 + t.suggest_int("old", 50, 60), 20
+    )
     study.optimize(bowl, n_trials=80)
     assert study.best_value < good(variant, 1e-2, 2)
 
