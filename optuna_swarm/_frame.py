@@ -14,7 +14,7 @@ from optuna_swarm._types import Array
 
 CAPACITY = 64  # points that a model learns from: more cost CPU, and measured no better
 MAX_ROTATED = 16  # with more numeric parameters there are too few points to learn a rotation
-CLOUD = 3.5  # best points per parameter that shape the close frame
+CLOUD = 4  # best points per parameter that shape the close frame
 
 
 class WideFrame:
@@ -68,7 +68,7 @@ class CloseFrame(WideFrame):
     def __init__(self, space: Space, points: Array, ranked: Array) -> None:
         super().__init__(space)
         numeric = space.numeric
-        n_best = int(CLOUD * min(len(numeric), MAX_ROTATED)) + 4
+        n_best = CLOUD * min(len(numeric), MAX_ROTATED) + 4
         cloud = fill_unused(space.to_positions(points[ranked[:n_best]]), self.centre).clip(0, 1)
         self.centre = cloud[0]
         offsets = (cloud - self.centre)[:, numeric]

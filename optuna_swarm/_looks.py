@@ -71,8 +71,8 @@ COARSE = Look(
 # The best point's surroundings, in the close frame.
 CLOSE = Look(
     "close",
-    Prior(LogNormal(2.5, 1), LogNormal(1e-5, 3), LogNormal(1e-3, 2), 0.5, shear=0.35),
-    pessimism=0.2,
+    Prior(LogNormal(2.5, 1), LogNormal(1e-5, 3), LogNormal(1e-7, 2), 0.5, shear=0.5),
+    pessimism=0,
     warp=1.5,
 )
 
