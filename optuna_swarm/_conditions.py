@@ -51,7 +51,7 @@ def _learn(history: History, finished: Array) -> list[tuple[list[int], Rule]]:
     space, positions = history.space, history.positions(finished)
     causes, absent = np.column_stack([positions, finished]), np.isnan(positions)
     siblings: dict[bytes, list[int]] = {}
-    for column in np.flatnonzero(absent.any(axis=0)):
+    for column in np.flatnonzero(absent.any(axis=0)).tolist():
         siblings.setdefault(absent[:, column].tobytes(), []).append(column)
     few = (space.n_choices > 0) | ((space.n_values > 0) & (space.n_values <= FEW_VALUES))
     is_switch = np.append(few, False)

@@ -1,6 +1,9 @@
 """The default variant: members take turns, and each rehearses before it spends its trial."""
 
+from functools import partial
+
 import numpy as np
+from optuna.trial import TrialState
 
 from optuna_swarm._conditions import Conditions
 from optuna_swarm._frame import WideFrame
@@ -48,8 +51,11 @@ class Guided(Strategy):
             candidates.consider({"restart" if turn.round_start else "start": np.array([guess])})
         else:
             frame, score = self.screen(request, results, idle)
+            stage = self._stage(request, results, turn)
+            if _is_contested(request, results):
+                score = partial(_shun_obvious, score, stage.leaders[0], space.n_values == 0)
             candidates = Candidates(request, conditions, score)
-            self.rehearse(self._stage(request, results, turn), frame, candidates, rng)
+            self.rehearse(stage, frame, candidates, rng)
         for limit in 64, 4096 + 8 * history.size:
             if not candidates.has_untried:
                 candidates.consider({"scout": space.grid(rng, limit)})
@@ -84,6 +90,23 @@ def no_preference(positions: Array) -> Array:
     return np.zeros(len(positions))
 
 
+def _is_contested(request: Request, results: Results) -> bool:
+    """Whether another worker seems to be choosing its point at this very moment."""
+    history = request.history
+    usual = len(history.trials[results.numbers[0]].params)
+    others = [history.trials.get(number) for number in history.running(besides=request.number)]
+    return any(
+        trial is None or (trial.state == TrialState.RUNNING and len(trial.params) < usual)
+        for trial in others
+    )
+
+
+def _shun_obvious(score: Score, best: Array, continuous: Array, positions: Array) -> Array:
+    """Rank last the positions made only of bounds and the best's values: others find those too."""
+    is_new = (positions > 0) & (positions < 1) & (positions != best) & continuous
+    return np.where(is_new.any(axis=1) | ~continuous.any(), score(positions), np.nan)
+
+
 def _count_idle(history: History, results: Results) -> int:
     """How many results have come since the last real gain, less those that could not know of it."""
     if not results.n_contenders or results.values.shape[1] > 1:
@@ -94,4 +117,4 @@ def _count_idle(history: History, results: Results) -> int:
     progress = np.sort(gaps[np.argsort(numbers)[:5]])[min(2, len(gaps) - 1)]
     gained_at = numbers[gaps <= NEGLIGIBLE * progress].min()
     in_flight = history.in_flight[gained_at : history.size].max()
-    return max(0, np.count_nonzero(results.numbers > gained_at) - 2 * int(in_flight))
+    return max(0, int(np.count_nonzero(results.numbers > gained_at) - 2 * in_flight))

@@ -4,8 +4,9 @@ This is only a cache: it reads each finished trial once, and can be rebuilt from
 """
 
 import math
+import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from optuna.study import StudyDirection
@@ -19,6 +20,15 @@ from optuna_swarm._types import Array
 T = TypeVar("T")
 UNFINISHED, COMPLETE, PRUNED, FAILED = range(4)
 UNTAGGED = -1
+MAX_RUNNING = 32
+
+
+class Plan(NamedTuple):
+    """The point that this process proposed for a trial."""
+
+    space: Space
+    point: Array
+    thread: int
 
 
 class History:
@@ -30,8 +40,7 @@ class History:
         constraints: (rows, n_constraints); NaN where a trial did not set one.
         read_for: the trial for which the storage was read last, so that it need not be read twice.
         has_gaps: whether any finished trial left a parameter out.
-        plans: the points proposed here for unfinished trials, which may not be stored yet, each
-            with the space that it belongs to.
+        plans: for the unfinished trials that were proposed here.
     """
 
     def __init__(self, directions: Sequence[StudyDirection]) -> None:
@@ -48,7 +57,7 @@ class History:
         self.values = np.zeros((0, len(directions)))
         self.constraints = np.zeros((0, 0))
         self.unfinished: set[int] = set()
-        self.plans: dict[int, tuple[Space, Array]] = {}
+        self.plans: dict[int, Plan] = {}
         self._constraint_keys: list[str] = []
         self._last_finished: FrozenTrial | None = None
         self._adopt(Space())
@@ -94,6 +103,10 @@ class History:
         places = np.full(population_size, len(ranked))
         np.minimum.at(places, self.member_of(ranked, population_size), np.arange(len(ranked)))
         return places
+
+    def running(self, besides: int) -> list[int]:
+        """The latest trials in flight: in a larger batch, the earlier ones matter little."""
+        return sorted(self.unfinished - {besides})[-MAX_RUNNING:]
 
     def finished(self, start: int = 0) -> Array:
         return start + np.flatnonzero(self.states[start : self.size])
@@ -163,14 +176,14 @@ class History:
             self.constraints[number, self._constraint_keys.index(key)] = value
 
     def _locate(self, trials: list[FrozenTrial]) -> None:
-        for trial in trials:
-            point = self.points[trial.number]
-            point[:] = self.space.encode(trial)
-            if trial.state.is_finished():
-                self.has_gaps |= bool(np.isnan(point).any())
-            elif (plan := self.plans.get(trial.number)) and plan[0] is self.space:
-                np.copyto(point, plan[1], where=np.isnan(point))
         numbers = [trial.number for trial in trials]
+        self.points[numbers] = points = np.array([self.space.encode(trial) for trial in trials])
+        self.has_gaps |= bool(np.isnan(points[self.states[numbers] != UNFINISHED]).any())
+        for number in self.plans.keys() & numbers:
+            # Another thread may be halfway through storing its values.
+            space, plan, thread = self.plans[number]
+            if space is self.space and thread != threading.get_ident():
+                np.copyto(self.points[number], plan, where=np.isnan(self.points[number]))
         positions = self.positions(numbers)
         self.in_range[numbers] = ~(np.abs(positions - 0.5) > 0.5 + 1e-9).any(axis=1)
         self.tried.record(numbers, positions, [self.space.cells(trial) for trial in trials])

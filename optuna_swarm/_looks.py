@@ -85,7 +85,7 @@ def choose_look(request: Request, results: Results) -> Look:
         return COARSE
     if len(results) < BOLD_UNTIL * len(space) and 1 - lot < BOLD_SHARE:
         return BOLD
-    if results.n_contenders < 3:
+    if not results.n_contenders:
         return WIDE
     ripeness = len(results.finished) / (CLOSE_FROM + CLOSE_FROM_EACH * len(space))
     share = 0 if ripeness < 1 else CLOSE_SHARE_EARLY if ripeness < 2.5 else CLOSE_SHARE

@@ -180,7 +180,7 @@ class ClassicLions(LionSwarm):
         history = view.history
         first = history.generation_starts.get(turn.generation, turn.number)
         own = first + np.flatnonzero(history.members[first : turn.number] == turn.member)
-        moves = [history.tags[number].move for number in own]
+        moves = [history.tags[number].move for number in own.tolist()]
         if not moves or not moves[0].startswith(("lioness", "cub")) or "forage_step" in moves:
             return None
         food = own[view.places[own].argmin()]

@@ -23,7 +23,7 @@ class Results:
         numbers: (n,) trial numbers.
         values: (n, n_objectives), to be minimised; estimated for pruned trials.
         n_contenders: how many of the first trials are feasible and within reach.
-        n_ties: how many of the best two dozen have the same value as the one before.
+        n_ties: how many of the best two dozen tie with the one before: a sign of steps.
         finished: the trial numbers as given.
         failed: numbers of the trials that gave no finite value, oldest first.
     """
@@ -55,8 +55,7 @@ class Results:
         if values.shape[1] > 1:
             order = _front_first(values, order, min(self.n_contenders, 64))
         self.numbers, self.values = numbers[order], values[order]
-        best = cost[order[:24]]
-        self.n_ties = np.count_nonzero(best[1:] == best[:-1])
+        self.n_ties = _count_ties(history, self.numbers[:24], cost[order[:24]])
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -69,7 +68,17 @@ class Results:
 
 def non_dominated(values: Array) -> Array:
     no_worse = (values[:, None] <= values).all(axis=2)
-    return ~(no_worse & ~no_worse.T).any(axis=0)
+    return np.logical_not((no_worse & ~no_worse.T).any(axis=0))
+
+
+def _count_ties(history: History, numbers: Array, cost: Array) -> int:
+    """Trials that share a continuous value may tie only because the others do not matter."""
+    tied = np.flatnonzero(cost[1:] == cost[:-1])
+    if not len(tied):
+        return 0
+    positions = history.positions(numbers)[:, history.space.n_values == 0]
+    shared = (positions[tied] == positions[tied + 1]) & (np.abs(positions[tied] - 0.5) < 0.5)
+    return int(np.count_nonzero(~shared.any(axis=1)))
 
 
 def _front_first(values: Array, order: Array, n: int) -> Array:
@@ -101,7 +110,7 @@ def _violation(history: History, numbers: Array) -> Array:
 
 
 def _estimate_pruned(history: History, numbers: Array) -> Array:
-    """Give each pruned trial the leader's final value plus its gap to the leader when it stopped."""
+    """A pruned trial gets the leader's final value plus its gap to the leader when it stopped."""
     values = history.values[numbers, 0] / 4  # so that two gaps and a value cannot overflow
     complete = history.states[numbers] == COMPLETE
     steps = np.where(complete, np.inf, history.last_steps[numbers])

@@ -13,8 +13,8 @@ from optuna.trial import FrozenTrial
 
 from optuna_swarm import _tags
 from optuna_swarm._arguments import check_integer
-from optuna_swarm._history import History
-from optuna_swarm._space import Axis, Space
+from optuna_swarm._history import History, Plan
+from optuna_swarm._space import Axis
 from optuna_swarm._strategy import Request, Strategy
 from optuna_swarm._types import Array
 
@@ -68,11 +68,11 @@ class SwarmSampler(BaseSampler):
             tag, point = self._strategy.propose(
                 Request(history, trial.number, self._seed, rng, pinned)
             )
-            history.plans[trial.number] = space, point
+            plan = history.plans[trial.number] = Plan(space, point, threading.get_ident())
             study._storage.set_trial_system_attr(trial._trial_id, _tags.KEY, tag.stored())
         for key, value in tag.shown().items():
             study._storage.set_trial_user_attr(trial._trial_id, key, value)
-        return {n: self._value(space, point, trial, n, d) for n, d in search_space.items()}
+        return {n: self._value(plan, trial, n, d) for n, d in search_space.items()}
 
     def sample_independent(
         self,
@@ -83,18 +83,18 @@ class SwarmSampler(BaseSampler):
     ) -> Any:
         """Serves parameters that are new, or whose range differs from the one that was expected."""
         with self._lock:
-            space, point = self._history(study).plans.get(trial.number) or (Space(), np.empty(0))
-        return self._value(space, point, trial, param_name, param_distribution)
+            plan = self._history(study).plans.get(trial.number)
+        return self._value(plan, trial, param_name, param_distribution)
 
     @property
     def _seed(self) -> int:
         return self._entropy if self.seed is None else self.seed
 
     def _value(
-        self, space: Space, point: Array, trial: FrozenTrial, name: str, target: BaseDistribution
+        self, plan: Plan | None, trial: FrozenTrial, name: str, target: BaseDistribution
     ) -> Any:
-        if name in space.columns:
-            return space.decode(point, space.columns[name], target)
+        if plan and name in plan.space.columns:
+            return plan.space.decode(plan.point, plan.space.columns[name], target)
         return Axis(target).at(self._strategy.first_guess(self._seed, trial.number, name))
 
     def _history(self, study: Study) -> History:

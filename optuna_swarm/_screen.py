@@ -21,10 +21,10 @@ from optuna_swarm._types import Array
 
 MARGIN_TRIALS = 20  # idle results after which the larger margin applies
 TIED_SPACING = 1.6  # a trial that has tied keeps others this much further off; the rest, closer
-FAILURE_NOISE = LogNormal(0.1, 2)  # high, because many failures are accidents
+FAILURE_NOISE = LogNormal(0.4, 1.5)  # high, because many failures are accidents
 FAILURE_WEIGHT = 8  # a failure teaches less than a poor result, so its chance counts for more
+CONSTRAINT_WEIGHT = 3  # or the large gains of plainly infeasible places outbid their small chances
 DOOMED_COST = 0.5  # in standard deviations above the unexplored
-MAX_RUNNING = 32
 EAGER_FITS = 28  # up to so many trials, each one changes the kernel enough to refit it
 CLOSE_FIT_EVERY = 10
 
@@ -76,7 +76,7 @@ class Screen:
     def score(self, positions: Array) -> Array:
         features = self.frame.features(positions)
         score = np.zeros(len(features)) if self._seek_feasible else self._improvement(features)
-        for name, weight in ("failure", FAILURE_WEIGHT), ("constraints", 1):
+        for name, weight in ("failure", FAILURE_WEIGHT), ("constraints", CONSTRAINT_WEIGHT):
             if model := self._models.get(name):
                 mean, variance = model.predict(features)
                 score += weight * log_ndtr(-mean / np.sqrt(variance + model.noise)).sum(axis=1)
@@ -131,6 +131,5 @@ def _fit(request: Request, settled: Array, look: Look) -> tuple[WideFrame, dict[
 
 def _running(request: Request) -> Array:
     """Positions of the latest trials in flight."""
-    numbers = sorted(request.history.unfinished - {request.number})[-MAX_RUNNING:]
-    positions = request.history.positions(numbers)
+    positions = request.history.positions(request.history.running(besides=request.number))
     return positions[~np.isnan(positions).all(axis=1)]

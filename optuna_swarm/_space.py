@@ -25,7 +25,7 @@ FLOATING_CHANGES, FLOATING_WINDOW = 3, 24
 
 
 class Axis:
-    """One distribution as an interval, widened by half a step so that end values get a full cell."""
+    """One distribution as an interval, widened by half a step to give end values a full cell."""
 
     def __init__(self, distribution: BaseDistribution) -> None:
         self.distribution = distribution
@@ -45,8 +45,9 @@ class Axis:
 
     def encode(self, value: Any) -> float:
         try:
-            return self._natural(self.distribution.to_internal_repr(value))
-        except ValueError:  # absent, or added to the study under another kind of distribution
+            number = self.distribution.to_internal_repr(value) if self.choices else float(value)
+            return math.log10(number) if self.log else number
+        except (TypeError, ValueError):  # added to the study under another kind of distribution
             return math.nan
 
     def decode(self, coordinate: float) -> Any:
@@ -115,13 +116,14 @@ class Space:
         return {name: self._latest[name] for name in self.names if name not in self.floating}
 
     def encode(self, trial: FrozenTrial) -> list[float]:
-        point = dict.fromkeys(self.names, math.nan)
-        for name, axis in zip(self.names, self.axes, strict=True):
-            if name in trial.params and name not in self.floating:
-                point[name] = axis.encode(trial.params[name])
+        params = trial.params
+        point = [
+            axis.encode(params[name]) if name in params else math.nan
+            for name, axis in zip(self.names, self.axes, strict=True)
+        ]
         for name, cell in self.cells(trial).items():
-            point[name] = sum(cell) / 2
-        return list(point.values())
+            point[self.columns[name]] = sum(cell) / 2
+        return point
 
     def cells(self, trial: FrozenTrial) -> dict[str, tuple[float, float]]:
         """For each floating parameter, the coordinates that give this trial's value."""
@@ -146,7 +148,7 @@ class Space:
         return np.where(positions >= 1, self.high, points)  # the sum can fall short by a rounding
 
     def snap(self, positions: Array) -> Array:
-        """Positions clipped to the cube and moved onto the values that discrete parameters allow."""
+        """Positions clipped to the cube and moved onto the grids of discrete parameters."""
         positions = positions.clip(0, 1)
         if len(columns := self._even):
             n = self.n_values[columns]
@@ -175,10 +177,11 @@ def _survey(trials: Iterable[FrozenTrial]) -> tuple[dict[str, BaseDistribution],
             uses.setdefault(name, []).append(distribution)
     floating = set()
     for name, seen in uses.items():
-        changes = [i for i in range(1, len(seen)) if seen[i] != seen[i - 1]]
+        if isinstance(seen[-1], CategoricalDistribution):
+            continue
+        fields = list(map(vars, seen))  # far quicker to compare than the distributions
+        changes = [i for i in range(1, len(seen)) if fields[i] != fields[i - 1]]
         spans = (b - a for a, b in zip(changes, changes[FLOATING_CHANGES - 1 :], strict=False))
-        if not isinstance(seen[-1], CategoricalDistribution) and any(
-            span < FLOATING_WINDOW for span in spans
-        ):
+        if any(span < FLOATING_WINDOW for span in spans):
             floating.add(name)
     return {name: seen[-1] for name, seen in uses.items()}, frozenset(floating)

@@ -103,6 +103,13 @@ def test_a_partly_enqueued_trial_is_completed_to_suit_its_fixed_value(default):
     assert study.trials[-1].params == {"x": pytest.approx(2, abs=1.2), "y": 2}
 
 
+def test_a_parameter_that_does_not_matter_does_not_stall_the_others(default):
+    def objective(trial):
+        return abs(trial.suggest_float("x", 0, 10) - 7) + 0 * bowl(trial)
+
+    assert max(run(default, objective, 70, seed).best_value for seed in range(3)) < 1e-3
+
+
 def test_one_parameter(variant):
     study = run(variant, lambda trial: abs(trial.suggest_float("x", 0, 10) - 7), 50)
     assert study.best_value < good(variant, 1e-2, 0.5)

@@ -1,5 +1,6 @@
 """Threads, processes, clusters and large batches."""
 
+import copy
 import subprocess
 import sys
 import time
@@ -10,8 +11,8 @@ import numpy as np
 import optuna
 import pytest
 from optuna.trial import TrialState
-from scipy.spatial.distance import pdist
-from support import DEFAULTS, bowl, finish, good, make, open_storage, points, start_process
+from scipy.spatial.distance import cdist
+from support import DEFAULTS, bowl, finish, good, make, open_storage, points, run, start_process
 
 
 def assert_sound(study, variant, n_trials, bar=1e-2):
@@ -50,20 +51,35 @@ def test_batches_far_larger_than_the_swarm(variant):
 
 
 def test_running_trials_keep_new_ones_away(default):
-    def spacing(tell_the_sampler):
-        study = optuna.create_study(sampler=make(default))
-        study.optimize(bowl, n_trials=9)
-        positions = []
-        for seed in range(8):
-            if not tell_the_sampler:
-                trials, study = study.trials[:9], optuna.create_study(sampler=make(default, seed))
-                study.add_trials(trials)
+    def nearest_neighbours(seed, in_view):
+        start, positions = run(default, bowl, 12, seed).trials, []
+        for index in range(8):
+            if index == 0 or not in_view:
+                study = optuna.create_study(sampler=make(default, 100 + index))
+                study.add_trials(start)
             trial = study.ask()
             bowl(trial)
             positions.append(list(trial.params.values()))
-        return np.median(pdist(positions))
+        return np.sort(cdist(positions, positions))[:, 1]
 
-    assert spacing(True) > 2 * spacing(False)
+    seen, unseen = (np.median([nearest_neighbours(s, v) for s in range(5)]) for v in (True, False))
+    assert seen > 2 * unseen
+
+
+def test_workers_that_sample_at_the_same_moment_do_not_share_a_corner(default):
+    def slope(trial):
+        return trial.suggest_float("x", 0, 1) + trial.suggest_float("y", 0, 1)
+
+    study = run(default, slope, 5)
+    for _ in range(6):
+        study.ask()
+    proposals = set()
+    for number in range(5, 11):
+        worker = copy.deepcopy(study)  # sees that the others have begun, but not their values
+        trial = optuna.Trial(worker, number)
+        slope(trial)
+        proposals.add(tuple(trial.params.values()))
+    assert len(proposals) == 6
 
 
 def run_processes(address, variant, n_workers, n_each):
