@@ -57,7 +57,7 @@ def plot(curves: Curves, path: Path) -> None:
 
 def main() -> None:
     parser = make_parser("benchmarks.trials", __doc__, list(SAMPLERS))
-    parser.add_argument("--trials", type=positive_integer, default=80, help="budget of a run")
+    parser.add_argument("--trials", type=positive_integer, default=60, help="budget of a run")
     parser.add_argument("--families", nargs="+", choices=list(FAMILIES), default=list(FAMILIES))
     options = parser.parse_args()
     budget = Budget(1, options.trials)

@@ -23,7 +23,6 @@ MARGIN_TRIALS = 20  # idle results after which the larger margin applies
 TIED_SPACING = 1.6  # a trial that has tied keeps others this much further off; the rest, closer
 FAILURE_NOISE = LogNormal(0.4, 1.5)  # high, because many failures are accidents
 FAILURE_WEIGHT = 8  # a failure teaches less than a poor result, so its chance counts for more
-CONSTRAINT_WEIGHT = 3  # or the large gains of plainly infeasible places outbid their small chances
 DOOMED_COST = 0.5  # in standard deviations above the unexplored
 EAGER_FITS = 28  # up to so many trials, each one changes the kernel enough to refit it
 CLOSE_FIT_EVERY = 10
@@ -76,7 +75,7 @@ class Screen:
     def score(self, positions: Array) -> Array:
         features = self.frame.features(positions)
         score = np.zeros(len(features)) if self._seek_feasible else self._improvement(features)
-        for name, weight in ("failure", FAILURE_WEIGHT), ("constraints", CONSTRAINT_WEIGHT):
+        for name, weight in ("failure", FAILURE_WEIGHT), ("constraints", 1):
             if model := self._models.get(name):
                 mean, variance = model.predict(features)
                 score += weight * log_ndtr(-mean / np.sqrt(variance + model.noise)).sum(axis=1)

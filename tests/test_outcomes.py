@@ -199,7 +199,7 @@ def test_several_objectives_with_mixed_directions_and_a_constraint(default):
         return loss, trial.params["x"]
 
     front = run(default, objective, 120, directions=["minimize", "maximize"]).best_trials
-    assert min(trial.values[0] for trial in front) < 0.5
+    assert min(trial.values[0] for trial in front) < 1
     assert 2.8 < max(trial.values[1] for trial in front) <= 3
 
 

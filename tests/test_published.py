@@ -142,6 +142,21 @@ def test_lions_probe_until_one_is_better_and_then_step(n_probes):
     assert foraged > 20
 
 
+@pytest.mark.parametrize(
+    ("name", "module", "move", "leader"),
+    [
+        ("gwo-classic", _wolves, "published_hunt", lambda args: args[1][0]),
+        ("dalso-classic", _lions, "lioness", lambda args: args[2]),
+        ("lso", _lions, "meet", lambda args: args[1]),
+    ],
+)
+def test_an_enqueued_trial_can_lead(spy, name, module, move, leader):
+    calls, study = spy(module, move), optuna.create_study(sampler=make(name))
+    study.enqueue_trial({"x": 1.5, "y": -2})
+    study.optimize(bowl, n_trials=30)
+    assert [1.5, -2] in [list(leader(args)) for args in calls]
+
+
 def test_a_pride_of_adults_has_no_cubs():
     study = optimize(DALSOSampler(variant="lso", n_trials=80, adult_ratio=1, seed=0), bowl, 80)
     assert {t.user_attrs["swarm_move"] for t in study.trials} <= {"start", "king", "lioness"}

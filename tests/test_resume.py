@@ -2,20 +2,17 @@
 
 import copy
 import json
-import math
 import pickle
 import shutil
 import time
 import uuid
 from pathlib import Path
 
-import numpy as np
 import optuna
 import pytest
 from optuna.distributions import FloatDistribution
 from optuna.trial import TrialState
 from support import (
-    DEFAULTS,
     VARIANTS,
     bowl,
     finish,
@@ -117,8 +114,8 @@ def needle(trial):
 
 
 @pytest.mark.parametrize("source", ["enqueue", "add", "sampler"])
-def test_outside_trials_join_and_lead(variant, source):
-    study, hint = optuna.create_study(sampler=make(variant)), {"x": 1.7, "y": -2.2}
+def test_outside_trials_join_and_lead(default, source):
+    study, hint = optuna.create_study(sampler=make(default)), {"x": 1.7, "y": -2.2}
     if source == "enqueue":
         study.enqueue_trial(hint)
     elif source == "add":
@@ -126,13 +123,9 @@ def test_outside_trials_join_and_lead(variant, source):
     else:
         study.sampler = optuna.samplers.GridSampler({"x": [1.7, -4, 4], "y": [-2.2, -4, 4]}, seed=0)
         study.optimize(needle, n_trials=9)
-        study.sampler = make(variant)
+        study.sampler = make(default)
     study.optimize(needle, n_trials=100)
-    if variant in DEFAULTS:
-        assert study.best_value < 1e-3
-    else:
-        centre = np.median([[t.params["x"], t.params["y"]] for t in study.trials[-30:]], axis=0)
-        assert math.dist(centre, hint.values()) < 1
+    assert study.best_value < 1e-3
 
 
 def test_changing_variant_and_population_on_resume():
