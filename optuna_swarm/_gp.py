@@ -3,7 +3,7 @@
 features: (n, n_features + 1), the last column being a trend that enters linearly.
 targets: (n, n_outputs), with prior mean zero. The outputs share one kernel, the sum of
 
-- a Matérn-3/2 under a fitted metric;
+- a Matérn-3/2 under a fitted metric, which scales, bends and mixes the features;
 - *detail*: a weak, short-range Matérn-3/2, which keeps the model unsure about directions that have
   seemed not to matter;
 - the trend;
@@ -19,7 +19,7 @@ from scipy.linalg import lapack
 from optuna_swarm._numerics import descend, product
 from optuna_swarm._types import Array
 
-FIT_STEPS = 6
+FIT_STEPS = 8
 PRIOR_POINTS = 2  # weight of the belief that standardised targets have a signal variance of 1
 JITTER = 1e-8
 
@@ -38,21 +38,27 @@ class Prior:
     detail: LogNormal
     detail_length: float
     shear: float  # standard deviation of each entry that mixes two parameters
+    bend: float = 0  # and of each feature's bend
 
 
 @dataclass(frozen=True)
 class Kernel:
     scales: Array
+    bends: Array  # x + bend·x² lets one end of a range matter more than the other
     shear: Array | None  # mixes the first few features
     noise: float
     detail: float
     detail_scale: float
 
+    def stretch(self, features: Array) -> Array:
+        x = features[:, :-1]
+        return (1 + self.bends * x) * x * self.scales
+
     def lift(self, features: Array) -> Array:
         """(2, n, n_features + 3): for each Matérn, scaled features, squared norm, 1, the trend."""
         lifted = np.empty((2, len(features), features.shape[1] + 2))
         scaled = lifted[:, :, :-3]
-        scaled[0] = features[:, :-1] * self.scales
+        scaled[0] = self.stretch(features)
         if self.shear is not None:
             k = len(self.shear)
             scaled[0, :, :k] = scaled[0, :, :k] @ self.shear
@@ -102,7 +108,7 @@ class Evidence:
     """How probable each kernel is, given the data and the prior.
 
     The variables `z` are, in units of their prior spreads: a log scale for each parameter, the log
-    noise, the log detail, and the shears.
+    noise, the log detail, a bend for each feature, and the shears.
 
     Args:
         owners: the parameter to which each feature belongs.
@@ -117,9 +123,15 @@ class Evidence:
         self._n_params, self._pairs = owners.max() + 1, np.nonzero(np.tri(n_sheared, k=-1))
         self._n_sheared = n_sheared
         unit = (3 / self._n_params) ** 0.5  # the 3 is the Matérn's own factor
-        counts = [self._n_params, 1, 1, len(self._pairs[0])]
-        medians = [unit / prior.length.median, prior.noise.median, prior.detail.median, 1]
-        spreads = [prior.length.spread, prior.noise.spread, prior.detail.spread, prior.shear]
+        counts = [self._n_params, 1, 1, len(owners), len(self._pairs[0])]
+        medians = [unit / prior.length.median, prior.noise.median, prior.detail.median, 1, 1]
+        spreads = [
+            prior.length.spread,
+            prior.noise.spread,
+            prior.detail.spread,
+            prior.bend,
+            prior.shear,
+        ]
         self._centre, self._spread = np.log(medians).repeat(counts), np.repeat(spreads, counts)
         self._detail_scale, self.n_variables = unit / prior.detail_length, sum(counts)
         fixed = self.kernel(np.zeros(self.n_variables)).lift(features)[1]
@@ -133,15 +145,16 @@ class Evidence:
         d, shear = self._n_params, None
         theta = self._centre + self._spread * z.clip(-4, 4)
         positive = np.exp(theta[: d + 2])
-        if len(theta) > d + 2:
+        bends, shears = theta[d + 2 :][: len(self._owners)], theta[d + 2 + len(self._owners) :]
+        if len(shears):
             shear = np.eye(self._n_sheared)
-            shear[self._pairs] = theta[d + 2 :]
+            shear[self._pairs] = shears
         noise, detail = positive[d] + JITTER, positive[d + 1]
-        return Kernel(positive[self._owners], shear, noise, detail, self._detail_scale)
+        return Kernel(positive[self._owners], bends, shear, noise, detail, self._detail_scale)
 
     def loss(self, z: Array) -> tuple[float, Array]:
         """The negative log posterior, with the signal's variance profiled out, and its gradient."""
-        (n, n_outputs), d, kernel = self._targets.shape, self._n_params, self.kernel(z)
+        (n, n_outputs), kernel = self._targets.shape, self.kernel(z)
         lifted = kernel.lift(self._features)[0]
         r = _distances(lifted, lifted)
         decay = np.exp(-r)
@@ -155,14 +168,15 @@ class Evidence:
         by_covariance = n_outputs * product(root.T, root) - (weights / variance) @ weights.T
         pull, embedded = decay * by_covariance, lifted[:, :-3]
         by_embedded = product(pull, embedded) - pull.sum(axis=1)[:, None] * embedded
-        scaled, gradient = self._features[:, :-1] * kernel.scales, np.empty(len(z))
+        stretched, k, by_shear = kernel.stretch(self._features), self._n_sheared, np.empty(0)
         if kernel.shear is not None:
-            k = self._n_sheared
-            gradient[d + 2 :] = (scaled[:, :k].T @ by_embedded[:, :k])[self._pairs]
+            by_shear = (stretched[:, :k].T @ by_embedded[:, :k])[self._pairs]
             by_embedded[:, :k] = by_embedded[:, :k] @ kernel.shear.T
-        gradient[:d] = np.bincount(self._owners, (scaled * by_embedded).sum(axis=0))
-        gradient[d] = kernel.noise * by_covariance.trace() / 2
-        gradient[d + 1] = kernel.detail * np.vdot(by_covariance, self._detail) / 2
+        by_scale = np.bincount(self._owners, (stretched * by_embedded).sum(axis=0))
+        by_bend = (self._features[:, :-1] ** 2 * by_embedded).sum(axis=0) * kernel.scales
+        by_noise = kernel.noise * by_covariance.trace() / 2
+        by_detail = kernel.detail * np.vdot(by_covariance, self._detail) / 2
+        gradient = np.concatenate([by_scale, [by_noise, by_detail], by_bend, by_shear])
         return value + z @ z / 2, gradient * self._spread + z
 
 

@@ -4,14 +4,14 @@ The figures come from factorial experiments on recorded tuning problems and BBOB
 Results are flat around them: doubling or halving one moves the speed-up by a few percent.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from optuna_swarm._gp import LogNormal, Prior
 from optuna_swarm._results import Results
 from optuna_swarm._strategy import Request
 
 BOLD_SHARE, BOLD_UNTIL = 0.75, 2.5  # the share of bold turns, up to so many results per parameter
-COARSE_SHARE, COARSE_TIES = 0.9, 2  # the share of coarse turns once so many good results tie
+COARSE_SHARE = 0.9  # of the turns, while good results tie
 CLOSE_FROM, CLOSE_FROM_EACH = 14, 2  # trials, and more for each parameter, before close turns
 CLOSE_SHARE_EARLY, CLOSE_SHARE = 0.4, 0.85  # the second from 2.5 times as many trials
 
@@ -40,7 +40,7 @@ class Look:
 # The whole space, taken to be smooth.
 WIDE = Look(
     "wide",
-    Prior(LogNormal(0.4, 1), LogNormal(3e-4, 2), LogNormal(0.04, 1.6), 0.09, shear=0.6),
+    Prior(LogNormal(0.4, 1), LogNormal(3e-4, 2), LogNormal(0.04, 1.6), 0.09, shear=0.6, bend=1.2),
     pessimism=0.45,
     warp=1.5,
     margins=(0, 0.06),
@@ -59,9 +59,7 @@ BOLD = Look(
 # trial would only tie with it.
 COARSE = Look(
     "coarse",
-    replace(
-        WIDE.prior, length=LogNormal(0.35, 1), detail=LogNormal(0.15, 0.7), detail_length=0.025
-    ),
+    Prior(LogNormal(0.35, 1), LogNormal(3e-4, 2), LogNormal(0.15, 0.7), 0.025, shear=0.6),
     pessimism=0.8,
     warp=3,
     margins=(0.15, 0.27),
@@ -81,7 +79,7 @@ def choose_look(request: Request, results: Results) -> Look:
     space, (coarse_lot, lot) = request.history.space, request.rng.random(2)
     if not len(space.numeric) or results.values.shape[1] > 1:
         return WIDE
-    if coarse_lot < COARSE_SHARE * min(1, results.n_ties / COARSE_TIES):
+    if results.has_steps and coarse_lot < COARSE_SHARE:
         return COARSE
     if len(results) < BOLD_UNTIL * len(space) and 1 - lot < BOLD_SHARE:
         return BOLD

@@ -23,7 +23,7 @@ class Results:
         numbers: (n,) trial numbers.
         values: (n, n_objectives), to be minimised; estimated for pruned trials.
         n_contenders: how many of the first trials are feasible and within reach.
-        n_ties: how many of the best two dozen tie with the one before: a sign of steps.
+        has_steps: whether any of the best two dozen tie, as an accuracy's values do.
         finished: the trial numbers as given.
         failed: numbers of the trials that gave no finite value, oldest first.
     """
@@ -55,7 +55,7 @@ class Results:
         if values.shape[1] > 1:
             order = _front_first(values, order, min(self.n_contenders, 64))
         self.numbers, self.values = numbers[order], values[order]
-        self.n_ties = _count_ties(history, self.numbers[:24], cost[order[:24]])
+        self.has_steps = _any_tie(history, self.numbers[:24], cost[order[:24]])
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -71,14 +71,14 @@ def non_dominated(values: Array) -> Array:
     return np.logical_not((no_worse & ~no_worse.T).any(axis=0))
 
 
-def _count_ties(history: History, numbers: Array, cost: Array) -> int:
+def _any_tie(history: History, numbers: Array, cost: Array) -> bool:
     """Trials that share a continuous value may tie only because the others do not matter."""
     tied = np.flatnonzero(cost[1:] == cost[:-1])
     if not len(tied):
-        return 0
+        return False
     positions = history.positions(numbers)[:, history.space.n_values == 0]
     shared = (positions[tied] == positions[tied + 1]) & (np.abs(positions[tied] - 0.5) < 0.5)
-    return int(np.count_nonzero(~shared.any(axis=1)))
+    return not shared.any(axis=1).all()
 
 
 def _front_first(values: Array, order: Array, n: int) -> Array:
