@@ -36,7 +36,7 @@ def gather(history: History, results: Results, frame: WideFrame, look: Look) -> 
         failed = pool[frame.select(history.points, pool, CAPACITY // 2)[1:]]
         labels = np.repeat([-1.0, 1.0], [len(numbers), len(failed)])
         gathered["failure"] = examples(np.append(numbers, failed), labels[:, None])
-    known = np.isfinite(history.constraints[results.numbers])
+    known = ~np.isnan(history.constraints[results.numbers])
     if known.any():
         pool = results.numbers[known.any(axis=1)]
         numbers = pool[frame.select(history.points, pool, CAPACITY)]
@@ -59,6 +59,7 @@ def _warp(values: Array, reach: float) -> Array:
 
 def _squash(constraints: Array) -> Array:
     """Constraint values on a common scale that keeps their signs. One not set counts as met."""
-    sizes = np.nan_to_num(np.abs(constraints)).clip(max=1e100)
+    sizes = np.nan_to_num(np.abs(constraints), posinf=0).clip(max=1e100)
     scale = np.maximum(np.median(sizes, axis=0), 1e-3 * sizes.mean(axis=0)) + 1e-200
-    return np.where(np.isnan(constraints), -1, np.arcsinh(np.sign(constraints) * sizes / scale))
+    ratios = constraints.clip(-1e100, 1e100) / scale
+    return np.arcsinh(np.where(np.isfinite(constraints), ratios, np.where(constraints > 0, 1, -1)))

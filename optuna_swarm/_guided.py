@@ -45,7 +45,11 @@ class Guided(Strategy):
         if idle > PATIENCE + PATIENCE_EACH * len(space):
             turn = turn._replace(round_start=request.number)
         conditions = Conditions(history)
-        if not len(results) or request.number < turn.round_start + self.population_size:
+        is_starting = request.number < turn.round_start + self.population_size
+        if len(results.failed) and not len(results) and not is_starting:
+            candidates = Candidates(request, conditions, no_preference)
+            candidates.consider({"scout": rng.random((1, len(space)))})  # the edges too
+        elif is_starting or not len(results):
             candidates = Candidates(request, conditions, no_preference)
             guess = [self.first_guess(request.seed, request.number, name) for name in space.names]
             candidates.consider({"restart" if turn.round_start else "start": np.array([guess])})

@@ -10,6 +10,8 @@ import numpy as np
 from optuna_swarm._history import COMPLETE, FAILED, PRUNED, History
 from optuna_swarm._types import Array
 
+PENALTY = 1e4  # times the spread of the other values
+
 
 class Results:
     """The trials in `numbers` that gave a value, best first.
@@ -41,8 +43,9 @@ class Results:
         values = history.values[numbers]
         if (states == PRUNED).any():
             values = _estimate_pruned(history, numbers)[:, None]
-        # A power of two rescales exactly, and keeps later arithmetic clear of overflow.
-        values = np.ldexp(values, -np.frexp(np.abs(values).max(axis=0, initial=0))[1])
+        # A power of two rescales exactly. This one leaves room for arithmetic at both extremes.
+        values = np.ldexp(values, 400 - np.frexp(np.abs(values).max(axis=0, initial=0))[1])
+        penalised = np.any([_soften_penalty(column) for column in values.T], axis=0)
         cost = values[:, 0] if values.shape[1] == 1 else _trade_off(values, rng)
         out_of_reach = ~history.in_range[numbers]
         if pinned is not None:
@@ -55,7 +58,8 @@ class Results:
         if values.shape[1] > 1:
             order = _front_first(values, order, min(self.n_contenders, 64))
         self.numbers, self.values = numbers[order], values[order]
-        self.has_steps = _any_tie(history, self.numbers[:24], cost[order[:24]])
+        best = order[:24][~penalised[order[:24]]]
+        self.has_steps = _any_tie(history, numbers[best], cost[best])
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -69,6 +73,19 @@ class Results:
 def non_dominated(values: Array) -> Array:
     no_worse = (values[:, None] <= values).all(axis=2)
     return np.logical_not((no_worse & ~no_worse.T).any(axis=0))
+
+
+def _soften_penalty(values: Array) -> Array:
+    """Pull a worst value that dwarfs all others, such as 1e9 for "invalid", close to them.
+
+    Left alone, it would make every real gain look negligible. Returns where it was.
+    """
+    is_worst = values == values.max(initial=-np.inf)
+    others = values[~is_worst]
+    if len(others) and 0 < PENALTY * np.ptp(others) < values.max() - others.max():
+        values[is_worst] = others.max() + np.ptp(others)
+        return is_worst
+    return np.zeros_like(is_worst)
 
 
 def _any_tie(history: History, numbers: Array, cost: Array) -> bool:

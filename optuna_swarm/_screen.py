@@ -107,7 +107,7 @@ def _settled(history: History, finished: Array, look: Look) -> Array:
     if look is CLOSE:
         jump = CLOSE_FIT_EVERY
     failed = history.states[finished] == FAILED
-    constrained = np.isfinite(history.constraints[finished]).any(axis=1)
+    constrained = ~np.isnan(history.constraints[finished]).all(axis=1)
     needed = 1 + max(failed.argmin(), failed.argmax(), constrained.argmax())
     return finished[: max(n - n % jump, needed)]
 

@@ -93,7 +93,8 @@ class Space:
         self.axes = [Axis(share if n in self.floating else self._latest[n]) for n in self.names]
         self.low = np.array([axis.low for axis in self.axes], float)
         self.high = np.array([axis.high for axis in self.axes], float)
-        self.width = self.high - self.low
+        # Bounds that differ in their last digit can have the same logarithm.
+        self.width = np.maximum(self.high - self.low, np.finfo(float).tiny)
         self.n_values = np.array([axis.n_values for axis in self.axes], float)  # 0: continuous
         self.n_choices = np.array([len(axis.choices) for axis in self.axes], int)  # 0: numeric
         self.numeric = np.flatnonzero(self.n_choices == 0)
@@ -138,7 +139,7 @@ class Space:
         axis, coordinate = self.axes[column], float(point[column])
         if distribution is axis.distribution or distribution == axis.distribution:
             return axis.decode(coordinate)
-        return Axis(distribution).at((coordinate - axis.low) / (axis.high - axis.low))
+        return Axis(distribution).at(float((coordinate - axis.low) / self.width[column]))
 
     def to_positions(self, points: Array) -> Array:
         return (points - self.low) / self.width

@@ -76,9 +76,20 @@ def test_any_scale_or_offset_works_alike(variant, scale, offset):
     assert (study.best_value - offset) / scale < good(variant, 1e-3, 2)
 
 
-def test_a_huge_penalty_hides_nothing(default):
-    study = run(default, lambda t: loss if (loss := bowl(t)) < 20 else np.finfo(float).max, 70)
-    assert study.best_value < 1e-2
+@pytest.mark.parametrize("penalty", [1e9, np.finfo(float).max])
+def test_a_huge_penalty_hides_nothing(default, penalty):
+    def objective(trial):
+        return loss if (loss := bowl(trial)) < 15 else penalty
+
+    assert max(run(default, objective, 70, seed).best_value for seed in range(3)) < 1e-4
+
+
+def test_finds_the_only_working_place_at_the_edge_of_a_range(default):
+    def objective(trial):
+        x = trial.suggest_float("x", 0, 1)
+        return abs(x - 0.03) if x < 0.08 else math.nan
+
+    assert run(default, objective, 80).best_value < 1e-3
 
 
 def test_a_constant_objective_is_explored(default):
@@ -150,6 +161,16 @@ def test_finds_an_optimum_on_a_constraints_boundary(variant, scale):
         return loss
 
     assert 2 - 1e-9 <= run(variant, objective, 80).best_value < 2 + good(variant, 0.02, 2.5)
+
+
+@pytest.mark.parametrize(("broken", "met"), [(1, 0), (math.inf, -math.inf)])
+def test_a_constraint_that_only_says_yes_or_no(default, broken, met):
+    def objective(trial):
+        loss = bowl(trial)
+        trial.set_constraint("x", broken if trial.params["x"] > 1 else met)
+        return loss
+
+    assert 0.25 <= run(default, objective, 80).best_value < 0.4
 
 
 def test_finds_a_small_feasible_region(default):

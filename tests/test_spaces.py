@@ -115,6 +115,13 @@ def test_one_parameter(variant):
     assert study.best_value < good(variant, 1e-2, 0.5)
 
 
+def test_a_range_narrower_than_its_logarithm_can_show(variant):
+    def objective(trial):
+        return bowl(trial) + 0 * trial.suggest_float("z", 1e10, 1e10 + 2e-6, log=True)
+
+    assert run(variant, objective, 80).best_value < good(variant, 1e-2, 2)
+
+
 def test_no_parameters(variant):
     study = run(variant, lambda trial: trial.suggest_int("n", 1, 1) * trial.number, 10)
     study.optimize(lambda trial: 5.0, n_trials=3)
