@@ -1,4 +1,4 @@
-"""What the callbacks and figures cost: python benchmarks/dashboard_overhead.py"""
+"""What the callbacks and figures cost: python -m benchmarks.dashboard_overhead"""
 
 import tempfile
 import time
