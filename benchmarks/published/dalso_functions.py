@@ -11,8 +11,8 @@ from benchmarks.runs import Budget, Figures, Problem, Series
 
 METHODS = ("dalso", "lso", "pso", "ga", "guided-gwo", "guided-dalso", "dalso-generations")
 OPTIMA = {"centred": (0, 0, 0, 0, 0), "moved": (0.31, -0.47, 0.12, 0.66, -0.23)}  # × the bound
-QUICK = Budget(20, 12), {"centred": 3, "moved": 3}
-FULL = Budget(50, 50), {"centred": 50, "moved": 20}
+QUICK = Budget(20, 12), 3
+FULL = Budget(50, 50), 50
 PLOT_FLOOR = 1e-16
 
 
@@ -45,13 +45,13 @@ class Landscape(Problem):
         return {"curve": np.minimum.accumulate(log.costs)}
 
 
-def plan(budget: Budget, n_runs: dict[str, int]) -> list[Series]:
+def plan(budget: Budget, n_runs: int) -> list[Series]:
     landscapes = [
-        (Landscape(f"{function}, {place}", budget, function, optimum), n_runs[place])
+        Landscape(f"{function}, {place}", budget, function, optimum)
         for place, optimum in OPTIMA.items()
         for function in FUNCTIONS
     ]
-    return [Series(problem, method, n) for problem, n in landscapes for method in METHODS]
+    return [Series(problem, method, n_runs) for problem in landscapes for method in METHODS]
 
 
 def summarise(runs: list[Figures]) -> dict[str, str]:
