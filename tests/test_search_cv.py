@@ -370,10 +370,10 @@ def test_is_silent_unless_verbose(verbose, caplog, capsys, monkeypatch):
 
 
 def test_reports_to_scikit_learn_callbacks():
-    pytest.importorskip("sklearn.callback", reason="callbacks need scikit-learn 1.9")
+    callback = pytest.importorskip("sklearn.callback", reason="callbacks need scikit-learn 1.9")
     ended = []
 
-    class Recorder:
+    class Recorder(callback.FitCallback):
         def setup(self, estimator, context): ...
         def teardown(self, estimator, context): ...
         def on_fit_task_begin(self, estimator, context): ...
