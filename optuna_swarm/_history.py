@@ -5,11 +5,10 @@ This is only a cache: it reads each finished trial once, and can be rebuilt from
 
 import math
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from optuna_swarm._space import Space
@@ -35,6 +34,7 @@ class History:
     """Rows at or past `size` are spare capacity.
 
     Attributes:
+        signs: (n_objectives,) the factors that turn values into costs.
         points: (rows, n_params) natural coordinates.
         values: (rows, n_objectives), to be minimised; NaN unless the state is COMPLETE or PRUNED.
         constraints: (rows, n_constraints); NaN where a trial did not set one.
@@ -43,8 +43,8 @@ class History:
         plans: for the unfinished trials that were proposed here.
     """
 
-    def __init__(self, directions: Sequence[StudyDirection]) -> None:
-        self.signs = np.array([-1.0 if d == StudyDirection.MAXIMIZE else 1.0 for d in directions])
+    def __init__(self, signs: Array) -> None:
+        self.signs = signs
         self.size = 0
         self.read_for: int | None = None
         self.trials: dict[int, FrozenTrial] = {}
@@ -54,7 +54,7 @@ class History:
         self.members = np.zeros(0, int)
         self.in_flight = np.zeros(0, int)
         self.last_steps = np.zeros(0)
-        self.values = np.zeros((0, len(directions)))
+        self.values = np.zeros((0, len(signs)))
         self.constraints = np.zeros((0, 0))
         self.unfinished: set[int] = set()
         self.plans: dict[int, Plan] = {}

@@ -15,6 +15,7 @@ from optuna_swarm import _tags
 from optuna_swarm._arguments import check_integer
 from optuna_swarm._history import History, Plan
 from optuna_swarm._space import Axis
+from optuna_swarm._statistics import cost_signs
 from optuna_swarm._strategy import Request, Strategy
 from optuna_swarm._types import Array
 
@@ -105,7 +106,7 @@ class SwarmSampler(BaseSampler):
             )
         histories = self._histories.setdefault(study._storage, {})
         if study._study_id not in histories:
-            histories[study._study_id] = History(study.directions)
+            histories[study._study_id] = History(cost_signs(study))
         return histories[study._study_id]
 
     def _read(self, study: Study, trial: FrozenTrial) -> History:
