@@ -22,8 +22,10 @@ from tqdm import tqdm
 from benchmarks.samplers import SAMPLERS, quiet
 from benchmarks.tables import print_table
 from optuna_swarm import DALSOSampler, GWOSampler
-from optuna_swarm._gp import Evidence, GaussianProcess
-from optuna_swarm._looks import WIDE
+from optuna_swarm._guided.regimes import GLOBAL
+from optuna_swarm._surrogates.fitting import Layout, fit_kernel
+from optuna_swarm._surrogates.gaussian_process import GaussianProcess
+from optuna_swarm._surrogates.interface import Features
 
 N_PARAMS = 10
 SHARE_OF_TPE = {100: 0.75, 1000: 0.15}  # the targets
@@ -127,21 +129,23 @@ def by_storage(url: str | None) -> None:
 
 def model_and_import() -> None:
     rng = np.random.default_rng(0)
-    features, candidates = (rng.random((n, N_PARAMS + 1)) - 0.5 for n in (64, 250))
-    targets = np.sin(4 * features[:, :3]).sum(axis=1, keepdims=True)
+    features, candidates = (
+        Features(rng.random((n, N_PARAMS)) - 0.5, np.zeros(n)) for n in (64, 250)
+    )
+    targets = np.sin(4 * features.coordinates[:, :3]).sum(axis=1, keepdims=True)
 
     def ours() -> None:
-        kernel = Evidence(
-            features, targets, np.arange(N_PARAMS), N_PARAMS, WIDE.prior
-        ).best_kernel()
+        kernel = fit_kernel(
+            features, targets, Layout(np.arange(N_PARAMS), N_PARAMS), GLOBAL.hyperprior
+        )
         GaussianProcess(kernel, features, targets).predict(candidates)
 
     def theirs() -> None:
         kernel = kernels.Matern(np.ones(N_PARAMS), nu=1.5) + kernels.WhiteKernel(1e-3)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            model = GaussianProcessRegressor(kernel).fit(features[:, :-1], targets)
-        model.predict(candidates[:, :-1], return_std=True)
+            model = GaussianProcessRegressor(kernel).fit(features.coordinates, targets)
+        model.predict(candidates.coordinates, return_std=True)
 
     def importing(module: str) -> Callable[[], object]:
         return partial(subprocess.run, [sys.executable, "-c", f"import {module}"], check=True)

@@ -12,37 +12,46 @@ from optuna.samplers import BaseSampler
 
 from benchmarks.runs import Problem, Series, collect, positive_integer
 from benchmarks.runs import Results as Runs
-from optuna_swarm import DALSOSampler, GWOSampler, _wolves
-from optuna_swarm._frame import WideFrame
-from optuna_swarm._guided import Guided, no_preference
-from optuna_swarm._rehearsal import MOVES, ROUNDS, SCOUTS, Candidates, Score, Stage
-from optuna_swarm._results import Results
-from optuna_swarm._sampler import SwarmSampler
+from optuna_swarm import DALSOSampler, GWOSampler
+from optuna_swarm._adapter import SwarmSampler
+from optuna_swarm._guided.acquisition import Acquisition, flat_acquisition
+from optuna_swarm._guided.candidates import Candidates
+from optuna_swarm._guided.regimes import GLOBAL
+from optuna_swarm._guided.rehearsal import MOVES_PER_ROUND
+from optuna_swarm._guided.strategy import Guided
 from optuna_swarm._strategy import Request
+from optuna_swarm._study.ranking import Ranking
+from optuna_swarm._swarms import wolves
+from optuna_swarm._swarms.moves import Swarm
 
 
-class Unscreened(Guided):
-    """The swarm with no screen: a wolf takes the first untried move that it makes."""
+class NoSurrogate(Guided):
+    """The swarm alone: a wolf takes the first unvisited move that it makes."""
 
-    def screen(self, request: Request, results: Results, idle: int) -> tuple[WideFrame, Score]:
-        return WideFrame(request.history.space), no_preference
+    def acquisition(self, request: Request, ranking: Ranking, n_idle: int) -> Acquisition:
+        return flat_acquisition(request.history, ranking)
 
 
-class Swarmless(Guided):
-    """The screen with no swarm: as many candidates, all uniform over the whole space."""
+class NoSwarm(Guided):
+    """The surrogate alone: as many candidates, all uniform over the whole space."""
 
-    def rehearse(
-        self, stage: Stage, frame: WideFrame, candidates: Candidates, rng: np.random.Generator
+    def maximise(
+        self,
+        acquisition: Acquisition,
+        swarm: Swarm,
+        candidates: Candidates,
+        rng: np.random.Generator,
     ) -> None:
-        candidates.consider({"scout": rng.random((ROUNDS * MOVES + SCOUTS, len(frame.space)))})
+        shape = GLOBAL.n_rounds * MOVES_PER_ROUND + GLOBAL.n_scouts, len(acquisition.region.space)
+        candidates.consider({"scout": rng.random(shape)}, acquisition.score)
 
 
 SIZE = GWOSampler().population_size
 SAMPLERS: dict[str, Callable[[int], BaseSampler]] = {
     "GWO": lambda seed: GWOSampler(seed=seed),
     "DALSO": lambda seed: DALSOSampler(seed=seed),
-    "swarm-only": lambda seed: SwarmSampler(Unscreened(_wolves.rehearse, SIZE), seed),
-    "screen-only": lambda seed: SwarmSampler(Swarmless(_wolves.rehearse, SIZE), seed),
+    "swarm-only": lambda seed: SwarmSampler(NoSurrogate(wolves.guided_moves, SIZE), seed),
+    "surrogate-only": lambda seed: SwarmSampler(NoSwarm(wolves.guided_moves, SIZE), seed),
     "TPE": lambda seed: optuna.samplers.TPESampler(seed=seed),
     "random": lambda seed: optuna.samplers.RandomSampler(seed=seed),
     "CMA-ES": lambda seed: optuna.samplers.CmaEsSampler(seed=seed, warn_independent_sampling=False),

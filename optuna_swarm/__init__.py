@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 from optuna_swarm._samplers import DALSOSampler, GWOSampler
 
 if TYPE_CHECKING:
-    from optuna_swarm._compare import compare
-    from optuna_swarm._dashboard import DashboardCallback
-    from optuna_swarm._search_cv import SwarmSearchCV as SwarmSearchCV
-    from optuna_swarm._stopping import StopOnPlateau
+    from optuna_swarm._callbacks.dashboard import DashboardCallback
+    from optuna_swarm._callbacks.stopping import StopOnPlateau
+    from optuna_swarm._compare.compare import compare
+    from optuna_swarm._sklearn.search_cv import SwarmSearchCV as SwarmSearchCV
 
 # SwarmSearchCV is left out so that a star import works without scikit-learn.
 __all__ = ["DALSOSampler", "DashboardCallback", "GWOSampler", "StopOnPlateau", "compare"]
 
 _LOADED_ON_FIRST_USE = {
-    "compare": "_compare",
-    "DashboardCallback": "_dashboard",
-    "StopOnPlateau": "_stopping",
-    "SwarmSearchCV": "_search_cv",
+    "compare": "_compare.compare",
+    "DashboardCallback": "_callbacks.dashboard",
+    "StopOnPlateau": "_callbacks.stopping",
+    "SwarmSearchCV": "_sklearn.search_cv",
 }
 
 

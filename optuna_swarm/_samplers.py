@@ -5,13 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
-from optuna_swarm import _lions, _wolves
+from optuna_swarm._adapter import SwarmSampler
 from optuna_swarm._arguments import check_choice, check_integer, check_positive
-from optuna_swarm._guided import Guided
-from optuna_swarm._published import ClassicLions, ClassicWolves, LionSwarm, Published
-from optuna_swarm._rehearsal import Moves
-from optuna_swarm._sampler import SwarmSampler
+from optuna_swarm._guided.strategy import Guided
+from optuna_swarm._published.lions import ClassicLions, LionSwarm
+from optuna_swarm._published.strategy import Published
+from optuna_swarm._published.wolves import ClassicWolves
 from optuna_swarm._strategy import Strategy
+from optuna_swarm._swarms import lions, wolves
+from optuna_swarm._swarms.moves import Moves
 
 GUIDED_POPULATION, PUBLISHED_POPULATION = 5, 20
 
@@ -58,7 +60,7 @@ class GWOSampler(SwarmSampler):
         options = {"decay_power": decay_power, "restart_after": restart_after}
         published: dict[str, type[Published]] = {"classic": ClassicWolves}
         strategy = _build(
-            _wolves.rehearse, published, variant, population_size, 3, n_trials, options
+            wolves.guided_moves, published, variant, population_size, 3, n_trials, options
         )
         super().__init__(strategy, seed)
         self.variant = variant
@@ -102,7 +104,7 @@ class DALSOSampler(SwarmSampler):
         options = {"adult_ratio": adult_ratio, "visual": visual, "step": step, "n_probes": n_probes}
         published: dict[str, type[Published]] = {"classic": ClassicLions, "lso": LionSwarm}
         strategy = _build(
-            _lions.rehearse, published, variant, population_size, 4, n_trials, options
+            lions.guided_moves, published, variant, population_size, 4, n_trials, options
         )
         super().__init__(strategy, seed)
         self.variant = variant

@@ -9,39 +9,10 @@ infinity. The two sides may have different numbers of seeds and of trials.
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
 
 import numpy as np
 import scipy  # loads scipy.stats on first use, which plots and callbacks never reach
 from numpy.typing import ArrayLike
-from optuna.study import Study, StudyDirection
-from optuna.trial import FrozenTrial, TrialState
-
-
-def cost_signs(study: Study) -> np.ndarray:
-    """The factors that turn each objective's values into costs, and back."""
-    return np.array([-1.0 if way == StudyDirection.MAXIMIZE else 1.0 for way in study.directions])
-
-
-def violation(trial: FrozenTrial) -> float:
-    """0 for a feasible result, the excess for an infeasible one, infinity for no result."""
-    if trial.state != TrialState.COMPLETE:
-        return math.inf
-    return sum(max(excess, 0.0) for excess in trial.constraints.values())
-
-
-def trial_costs(trials: Sequence[FrozenTrial], signs: np.ndarray) -> np.ndarray:
-    """(n_trials, n_objectives) costs; infinite unless a trial is complete and feasible."""
-    no_result = list(signs * math.inf)
-    values = [trial.values if violation(trial) == 0 else no_result for trial in trials]
-    return np.reshape(values, (len(trials), len(signs))) * signs
-
-
-def best_so_far(study: Study, n_trials: int) -> np.ndarray:
-    """The curve of a single-objective study. One that stopped early keeps its last best."""
-    costs = trial_costs(study.get_trials(deepcopy=False)[:n_trials], cost_signs(study))[:, 0]
-    padded = np.pad(costs, (0, n_trials - len(costs)), constant_values=math.inf)
-    return np.minimum.accumulate(padded)
 
 
 def quartiles(costs: ArrayLike, axis: int = 0) -> np.ndarray:

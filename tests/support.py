@@ -6,9 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import optuna
+from optuna.distributions import FloatDistribution
 from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.trial import TrialState
 
 from optuna_swarm import DALSOSampler, GWOSampler
+from optuna_swarm._study.history import History
+from optuna_swarm._study.outcomes import cost_signs
 
 VARIANTS = {
     "gwo": (GWOSampler, {}),
@@ -19,6 +23,7 @@ VARIANTS = {
 }
 DEFAULTS = ["gwo", "dalso"]
 PUBLISHED = ["gwo-classic", "dalso-classic", "lso"]
+PUBLISHED_BUDGET = 400
 
 
 def make(variant, seed=0, n_trials=100, **options):
@@ -49,9 +54,39 @@ def mixed(trial):
     return loss + 1.5
 
 
-def good(variant, for_defaults, for_published=1.0):
-    """The bar for a result. The published variants only have to keep searching sensibly."""
-    return for_defaults if variant in DEFAULTS else for_published
+def finite_best(trials):
+    return min(t.value for t in trials if t.value is not None and np.isfinite(t.value))
+
+
+def search(objective, regret=lambda study: study.best_value, catch=(), **study_options):
+    """A scenario: a function that runs a sampler for so many trials, and returns its regret."""
+
+    def scenario(sampler, n_trials):
+        study = optuna.create_study(sampler=sampler, **study_options)
+        study.optimize(objective, n_trials, catch=catch)
+        return regret(study)
+
+    return scenario
+
+
+def assert_solves(variant, scenario, n_trials, bar):
+    """A default must get under the bar. A published variant, given long, must beat chance."""
+    if variant in DEFAULTS:
+        assert scenario(make(variant), n_trials) < bar
+        return
+    n_trials, seeds = PUBLISHED_BUDGET, range(5)
+    ours = [scenario(make(variant, seed, n_trials), n_trials) for seed in seeds]
+    chance = [scenario(optuna.samplers.RandomSampler(seed), n_trials) for seed in seeds]
+    assert np.median(ours) < np.median(chance)
+
+
+def assert_all_members_moved(study, since):
+    """Exact where runs do not repeat, or are too short for a published variant to beat chance."""
+    later = [t.user_attrs for t in study.trials[since:] if t.user_attrs]
+    movers = {tag["swarm_member"] for tag in later if tag["swarm_move"] != "start"}
+    # A king who stands on the best point passes, so the best trial's member counts as active.
+    movers.add(study.best_trial.user_attrs["swarm_member"])
+    assert movers == set(range(study.sampler.population_size))
 
 
 def points(study):
@@ -77,3 +112,23 @@ def finish(*processes):
     for process in processes:
         process.communicate(timeout=300)
         assert process.returncode == 0
+
+
+def history_of(trials, directions=("minimize",)):
+    study = optuna.create_study(directions=directions)
+    study.add_trials(trials)
+    history = History(cost_signs(study))
+    history.update(study.get_trials(deepcopy=False))
+    return history
+
+
+def trial_at(value, state=TrialState.COMPLETE, reports=None, constraints=None, **params):
+    """A finished trial whose parameters all range from 0 to 1."""
+    return optuna.create_trial(
+        state=state,
+        values=None if value is None else np.atleast_1d(value).astype(float).tolist(),
+        params=params,
+        distributions=dict.fromkeys(params, FloatDistribution(0, 1)),
+        intermediate_values=reports,
+        system_attrs={} if constraints is None else {"constraints": constraints},
+    )

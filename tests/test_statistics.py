@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from optuna_swarm._statistics import (
-    best_so_far,
     quartiles,
     speedup,
     trials_to_match,
     win_rate,
     win_rate_interval,
 )
+from optuna_swarm._study.outcomes import best_so_far
 
 INF = np.inf
 samples = st.lists(st.sampled_from([-INF, 0.0, 1.0, 2.5, 1e300, INF]), min_size=1, max_size=8)

@@ -13,7 +13,7 @@ from optuna.study import Study
 from optuna.trial import FrozenTrial
 
 from optuna_swarm._arguments import check_integer
-from optuna_swarm._statistics import violation
+from optuna_swarm._study.outcomes import is_eligible
 from optuna_swarm.visualization._convergence import Series, convergence_figure, objective_series
 from optuna_swarm.visualization._diversity import diversity_figure
 from optuna_swarm.visualization._layout import to_plotly
@@ -46,7 +46,7 @@ def plot_convergence(
     all_series = []
     for snapshot in map(_read, studies):
         if target is not None:
-            values = [np.nan if violation(trial) else target(trial) for trial in snapshot.trials]
+            values = [target(trial) if is_eligible(trial) else np.nan for trial in snapshot.trials]
             all_series.append(Series(snapshot, np.array(values, dtype=float), None))
         elif len(snapshot.signs) == 1:
             all_series.append(objective_series(snapshot))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from optuna_swarm._study.outcomes import pareto_front
 from optuna_swarm.visualization import _layout
 from optuna_swarm.visualization._layout import Spec
 from optuna_swarm.visualization._snapshot import Parameter, Snapshot
@@ -117,8 +118,5 @@ def _leaders(costs: np.ndarray, rows: np.ndarray) -> list[int]:
     rows = rows[np.lexsort(costs[rows].T)]
     if costs.shape[1] == 1:
         return rows[:N_LEADERS].tolist()
-    front = []
-    while len(rows):  # in lexical order, nothing that is left dominates the first row
-        front.append(int(rows[0]))
-        rows = rows[(costs[rows] < costs[rows[0]]).any(axis=1)]
-    return [front[index] for index in _layout.thin(len(front), MAX_FRONT_POINTS)]
+    front = rows[pareto_front(costs[rows])]
+    return front[_layout.thin(len(front), MAX_FRONT_POINTS)].tolist()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from optuna.study import Study
 
-from optuna_swarm._statistics import cost_signs, trial_costs
+from optuna_swarm._study.outcomes import cost_signs, trial_costs
 
 GROUP_SIZE = 10
 

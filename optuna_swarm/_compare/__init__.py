@@ -1,0 +1,1 @@
+"""`compare`: an A/B test of samplers on one objective."""

@@ -1,0 +1,1 @@
+"""The default variant: expected improvement on a Gaussian process, maximised by a swarm."""

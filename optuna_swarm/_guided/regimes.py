@@ -1,0 +1,150 @@
+"""The four regimes in which a turn can search, and which one it gets.
+
+The figures come from factorial experiments on recorded tuning problems and BBOB functions.
+Results are flat around them: doubling or halving one moves the speed-up by a few percent.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from optuna_swarm._guided.regions import Region, TrustRegion, WholeSpace
+from optuna_swarm._space.space import Space
+from optuna_swarm._study.history import History
+from optuna_swarm._study.ranking import Ranking
+from optuna_swarm._surrogates.fitting import Hyperprior, LogNormal
+from optuna_swarm._types import Array
+
+EARLY_SHARE = 0.75  # of the turns, while results are few
+EARLY_RESULTS_PER_PARAMETER = 2.5
+PLATEAU_SHARE = 0.9  # of the turns, while good results tie
+LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn is local
+LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
+LOCAL_MATURITY = 2.5  # times as many trials, from which the larger share applies
+REFIT_ALWAYS_UNTIL = 28  # trials, each of which still changes the kernel enough
+
+
+def _ever_less_often(n_trials: int) -> int:
+    """After every trial at first, then after an eighth to a quarter of the study."""
+    return 1 if n_trials < REFIT_ALWAYS_UNTIL else 2 ** (n_trials.bit_length() - 3)
+
+
+@dataclass(frozen=True)
+class Regime:
+    """All that differs between turns. Costs are in standard deviations of the warped costs.
+
+    Attributes:
+        region: builds the region from the history and its trial numbers, best first.
+        prior_mean: how much worse than average an unexplored place is taken to be.
+        output_warp: after how many typical gaps to the best cost, costs count by their logarithm.
+        min_improvement: the least that counts, just after a gain and after a long wait for one.
+        spacing: the distance kept from earlier trials, in the region's units.
+        failure_cost: the least cost believed where trials fail; None for the best cost so far.
+        refit_interval: trials between fits of the region and the kernels, given their number.
+        n_rounds: of moves in a rehearsal.
+        n_scouts: uniform positions added to the first round.
+        n_redrawn: coordinates of a move that are drawn afresh, on average.
+    """
+
+    name: str
+    region: Callable[[History, Array], Region]
+    hyperprior: Hyperprior
+    prior_mean: float
+    output_warp: float
+    min_improvement: tuple[float, float] = (0, 0.06)
+    spacing: float = 0
+    failure_cost: float | None = 0.5
+    refit_interval: Callable[[int], int] = _ever_less_often
+    n_rounds: int = 3
+    n_scouts: int = 24
+    n_redrawn: float = 0.6
+
+
+# The whole space, taken to be smooth.
+GLOBAL = Regime(
+    "global",
+    partial(WholeSpace, edge_trend=0.35),
+    Hyperprior(
+        length=LogNormal(0.4, 1),
+        noise=LogNormal(3e-4, 2),
+        short_range_variance=LogNormal(0.04, 1.6),
+        short_range_length=0.09,
+        shear=0.6,
+        input_warp=1.2,
+    ),
+    prior_mean=0.45,
+    output_warp=1.5,
+)
+# The whole space while results are few: follow slopes a long way, often to a bound.
+EARLY = Regime(
+    "early",
+    partial(WholeSpace, edge_trend=0.05),
+    Hyperprior(
+        length=LogNormal(0.8, 0.8),
+        noise=LogNormal(3e-4, 2),
+        short_range_variance=LogNormal(0.01, 1.6),
+        short_range_length=0.2,
+        shear=0.3,
+    ),
+    prior_mean=0.15,
+    output_warp=2.5,
+)
+# The whole space, for an objective such as accuracy that moves in steps: a near neighbour of a
+# trial would only tie with it.
+PLATEAU = Regime(
+    "plateau",
+    partial(WholeSpace, edge_trend=0.35),
+    Hyperprior(
+        length=LogNormal(0.35, 1),
+        noise=LogNormal(3e-4, 2),
+        short_range_variance=LogNormal(0.15, 0.7),
+        short_range_length=0.025,
+        shear=0.6,
+    ),
+    prior_mean=0.8,
+    output_warp=3,
+    min_improvement=(0.15, 0.27),
+    spacing=0.055,
+)
+# The best point's surroundings.
+LOCAL = Regime(
+    "local",
+    TrustRegion,
+    Hyperprior(
+        length=LogNormal(2.5, 1),
+        noise=LogNormal(1e-5, 3),
+        short_range_variance=LogNormal(1e-7, 2),
+        short_range_length=0.5,
+        shear=0.5,
+    ),
+    prior_mean=0,
+    output_warp=1.5,
+    min_improvement=(0, 0),
+    failure_cost=None,  # a cliff would hide an optimum at the edge of the failing region
+    refit_interval=lambda n_trials: 10,
+    n_rounds=2,  # moves start near their goal
+    n_scouts=0,
+    n_redrawn=0,
+)
+
+
+def choose_regime(space: Space, ranking: Ranking, rng: np.random.Generator) -> Regime:
+    plateau_lot, lot = rng.random(2)
+    if not len(space.numeric) or ranking.n_objectives > 1:
+        return GLOBAL
+    if ranking.has_ties and plateau_lot < PLATEAU_SHARE:
+        return PLATEAU
+    if len(ranking) < EARLY_RESULTS_PER_PARAMETER * len(space) and 1 - lot < EARLY_SHARE:
+        return EARLY
+    if ranking.n_contenders and lot < _local_share(len(ranking.finished), len(space)):
+        return LOCAL
+    return GLOBAL
+
+
+def _local_share(n_trials: int, n_params: int) -> float:
+    maturity = n_trials / (LOCAL_FROM + LOCAL_FROM_PER_PARAMETER * n_params)
+    if maturity < 1:
+        return 0
+    return LOCAL_SHARE_AT_FIRST if maturity < LOCAL_MATURITY else LOCAL_SHARE

@@ -1,0 +1,90 @@
+"""Training a term's surrogate: its kernel on the settled trials, its posterior on all.
+
+The *settled* trials are the first finished ones, in a number that grows in jumps. So one fit serves
+several trials, and any process that reads the same trials gets the same fit.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from optuna_swarm._guided.regimes import Regime
+from optuna_swarm._guided.regions import Region
+from optuna_swarm._study.history import History
+from optuna_swarm._study.ranking import Ranking, rank_trials
+from optuna_swarm._surrogates.cache import FitCache
+from optuna_swarm._surrogates.fitting import Hyperprior, fit_kernel
+from optuna_swarm._surrogates.gaussian_process import GaussianProcess
+from optuna_swarm._surrogates.interface import Features, Surrogate
+from optuna_swarm._surrogates.kernel import Kernel
+from optuna_swarm._types import Array
+
+CAPACITY = 64  # trials that a surrogate learns from: more cost CPU, and measured no better
+
+
+class TrainingSet(NamedTuple):
+    numbers: Array
+    targets: Array  # (n, n_outputs)
+
+
+class Trained(NamedTuple):
+    numbers: Array
+    features: Features
+    targets: Array
+    surrogate: Surrogate
+
+
+Collect = Callable[[History, Ranking, Region, Regime], TrainingSet]
+
+
+class Trainer:
+    """Trains the surrogates of one turn, each at most once.
+
+    Args:
+        n_needed: how many of the finished trials must count as settled, at the least.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        ranking: Ranking,
+        regime: Regime,
+        pinned: Array | None,
+        fits: FitCache,
+        n_needed: int,
+    ) -> None:
+        self._history, self._ranking, self._regime = history, ranking, regime
+        self._pinned, self._fits = pinned, fits
+        n = len(ranking.finished)
+        self._settled = ranking.finished[: max(n - n % regime.refit_interval(n), n_needed)]
+        pinned_key = None if pinned is None else pinned.tobytes()
+        self._key = self._settled[0], self._settled[-1], len(self._settled), pinned_key
+        self._trained: dict[Collect, Trained] = {}
+        self.region = fits.get(
+            regime.name, self._key, lambda: regime.region(history, self._settled_ranking.numbers)
+        )
+
+    def train(self, collect: Collect, hyperprior: Hyperprior) -> Trained:
+        """A surrogate of the training set that `collect` draws from a ranking."""
+
+        def fit() -> Kernel:
+            _, features, targets = self._collect(collect, self._settled_ranking)
+            return fit_kernel(features, targets, self.region.layout, hyperprior)
+
+        if collect not in self._trained:
+            kernel = self._fits.get((self._regime.name, collect), self._key, fit)
+            numbers, features, targets = self._collect(collect, self._ranking)
+            surrogate = GaussianProcess(kernel, features, targets)
+            self._trained[collect] = Trained(numbers, features, targets, surrogate)
+        return self._trained[collect]
+
+    def _collect(self, collect: Collect, ranking: Ranking) -> tuple[Array, Features, Array]:
+        numbers, targets = collect(self._history, ranking, self.region, self._regime)
+        return numbers, self.region.features(self._history.positions(numbers)), targets
+
+    @cached_property
+    def _settled_ranking(self) -> Ranking:
+        rng = np.random.default_rng(len(self._settled))
+        return rank_trials(self._history, self._settled, rng, self._pinned)

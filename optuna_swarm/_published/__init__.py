@@ -1,0 +1,1 @@
+"""The published algorithms, one trial at a time. docs/algorithms.md gives their equations."""

@@ -1,0 +1,1 @@
+"""`SwarmSearchCV`. Only this folder needs scikit-learn."""

@@ -1,0 +1,1 @@
+"""What a study's stored trials say: their outcomes, their tags and their ranking."""

@@ -1,0 +1,42 @@
+"""What a trial stores about its place in the swarm. docs/storage-format.md defines the format."""
+
+from typing import Any, NamedTuple
+
+from optuna.trial import FrozenTrial
+
+KEY = "optuna_swarm"
+VERSION = 1
+STORED_NAMES = "number", "generation", "member", "move", "phase", "round_start", "in_flight"
+
+
+class Tag(NamedTuple):
+    number: int  # the trial's own, which tells a tag from its copy in a retry or another study
+    generation: int
+    member: int
+    move: str = ""
+    phase: int = 0  # pass over the members within a generation; only foraging needs several
+    restarted_at: int = 0  # number of the trial with which the guided swarm last started afresh
+    in_flight: int = 0  # other trials that were unfinished when this one was proposed
+
+    def stored(self) -> dict[str, Any]:
+        return {"version": VERSION, **dict(zip(STORED_NAMES, self, strict=True))}
+
+    def shown(self) -> dict[str, Any]:
+        return {
+            "swarm_generation": self.generation,
+            "swarm_member": self.member,
+            "swarm_move": self.move,
+        }
+
+
+def read_tag(trial: FrozenTrial) -> Tag | None:
+    """The trial's tag, unless it is missing, damaged, copied or from a newer format."""
+    stored = trial.system_attrs.get(KEY)
+    if not isinstance(stored, dict) or stored.get("version") != VERSION:
+        return None
+    tag = Tag._make(map(stored.get, STORED_NAMES))
+    counts = tag.number, tag.generation, tag.member, tag.phase, tag.restarted_at, tag.in_flight
+    if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
+        return None
+    sound = isinstance(tag.move, str) and tag.restarted_at <= tag.number == trial.number
+    return tag if sound else None

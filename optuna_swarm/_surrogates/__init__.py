@@ -1,0 +1,1 @@
+"""Models that predict a trial's result. They know arrays, and nothing of Optuna."""

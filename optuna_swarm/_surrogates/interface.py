@@ -1,0 +1,41 @@
+"""What the acquisition gives a surrogate, and what it may ask of one."""
+
+from typing import NamedTuple, Protocol
+
+from optuna_swarm._types import Array
+
+
+class Features(NamedTuple):
+    """Positions as a surrogate sees them.
+
+    Attributes:
+        coordinates: (n, n_features), between which distances are measured.
+        trend: (n,), a feature that enters linearly.
+    """
+
+    coordinates: Array
+    trend: Array
+
+    def take(self, rows: Array) -> "Features":
+        return Features(self.coordinates[rows], self.trend[rows])
+
+
+class Surrogate(Protocol):
+    """A model of (n, n_outputs) targets whose prior mean is zero.
+
+    Attributes:
+        noise: (n_outputs,), the variance of an observation about the prediction.
+        denoised: the targets as the model believes them to be.
+    """
+
+    noise: Array
+    denoised: Array
+
+    def predict(self, features: Features) -> tuple[Array, Array]:
+        """Mean and variance, each (n, n_outputs), without the noise."""
+
+    def condition_on(self, features: Features, floor: Array | float = ...) -> Array:
+        """Take these points as observed at their predicted values, but no lower than `floor`.
+
+        Returns the values taken.
+        """

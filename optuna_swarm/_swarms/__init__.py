@@ -1,0 +1,1 @@
+"""The moves of wolves and lions, as pure functions of arrays and a random generator."""
