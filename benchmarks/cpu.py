@@ -1,6 +1,7 @@
 """Time and memory per trial beside TPE's, by study size and storage. Exits with 1 on a miss."""
 
 import argparse
+import copy
 import subprocess
 import sys
 import tempfile
@@ -25,10 +26,11 @@ from optuna_swarm import DALSOSampler, GWOSampler
 from optuna_swarm._guided.regimes import GLOBAL
 from optuna_swarm._surrogates.fitting import Layout, fit_kernel
 from optuna_swarm._surrogates.gaussian_process import GaussianProcess
-from optuna_swarm._surrogates.interface import Features
+from optuna_swarm._surrogates.interface import Features, Observations
 
 N_PARAMS = 10
 SHARE_OF_TPE = {100: 0.75, 1000: 0.15}  # the targets
+AWKWARD_SHARE_OF_TPE = 2
 GROWTH_TO_10000, MEMORY_MB = 2, 50
 DEFAULTS = ("GWO", "DALSO")
 MAKERS: dict[str, Callable[[int], BaseSampler]] = {
@@ -50,7 +52,12 @@ def timed(call: Callable[[], object], clock: Callable[[], float] = time.process_
     return (clock() - start) * 1e3
 
 
-def per_trial(studies: dict[str, optuna.Study], n: int, clock: Callable[[], float]) -> dict:
+def per_trial(
+    studies: dict[str, optuna.Study],
+    n: int,
+    clock: Callable[[], float],
+    objective: Callable = objective,
+) -> dict:
     """Mean ms over the next `n` trials. Samplers alternate, so that noise hits them alike."""
     totals = dict.fromkeys(studies, 0.0)
     for _ in range(n // 10):
@@ -110,6 +117,49 @@ def by_size() -> list[str]:
     return [target for target, met in targets.items() if not met]
 
 
+def dependent_range(trial: optuna.Trial) -> float:
+    adam = trial.suggest_categorical("optimiser", ["adam", "sgd"]) == "adam"
+    low, high = (1e-5, 1e-2) if adam else (1e-3, 1)
+    return abs(np.log10(trial.suggest_float("rate", low, high, log=True)) + 3.5) + (not adam)
+
+
+def many_branches(trial: optuna.Trial) -> float:
+    branch = trial.suggest_categorical("branch", range(200))
+    return branch / 200 + sum(trial.suggest_float(f"b{branch}_{i}", -1, 1) ** 2 for i in range(3))
+
+
+def new_names(trial: optuna.Trial) -> float:
+    return trial.suggest_float("x", -1, 1) ** 2 + trial.suggest_float(f"only{trial.number}", 0, 1)
+
+
+def many_choices(trial: optuna.Trial) -> float:
+    choice = trial.suggest_categorical("choice", range(10_000))
+    return choice % 97 / 97 + trial.suggest_float("x", -1, 1) ** 2
+
+
+def by_space() -> list[str]:
+    """Spaces that can make a sampler's work grow faster than the study, after random trials."""
+    spaces = {
+        "a range that depends on a choice, trial 1,600": (dependent_range, 1600),
+        "200 branches, trial 2,000": (many_branches, 2000),
+        "a new name in each trial, trial 1,000": (new_names, 1000),
+        "10,000 choices, trial 300": (many_choices, 300),
+    }
+    rows, missed = [], []
+    for label, (awkward, size) in tqdm(spaces.items(), unit="space"):
+        start = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+        start.optimize(awkward, size)
+        studies = {name: copy.deepcopy(start) for name in ("TPE", *DEFAULTS)}
+        for name, study in studies.items():
+            study.sampler = MAKERS[name](0)
+            study.optimize(awkward, 1)
+        ms = per_trial(studies, 40, time.process_time, awkward)
+        rows.append(beside_tpe(label, ms))
+        missed += [f"{n}: {label}" for n in DEFAULTS if ms[n] > AWKWARD_SHARE_OF_TPE * ms["TPE"]]
+    print_table("CPU ms per trial in awkward spaces (share of TPE's)", rows)
+    return missed
+
+
 def by_storage(url: str | None) -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -135,10 +185,9 @@ def model_and_import() -> None:
     targets = np.sin(4 * features.coordinates[:, :3]).sum(axis=1, keepdims=True)
 
     def ours() -> None:
-        kernel = fit_kernel(
-            features, targets, Layout(np.arange(N_PARAMS), N_PARAMS), GLOBAL.hyperprior
-        )
-        GaussianProcess(kernel, features, targets).predict(candidates)
+        observations = Observations(features, targets)
+        kernel = fit_kernel(observations, Layout(np.arange(N_PARAMS), N_PARAMS), GLOBAL.hyperprior)
+        GaussianProcess(kernel, observations).predict(candidates)
 
     def theirs() -> None:
         kernel = kernels.Matern(np.ones(N_PARAMS), nu=1.5) + kernels.WhiteKernel(1e-3)
@@ -165,7 +214,7 @@ def main() -> None:
     parser.add_argument("--storage", help="the URL of a scratch database to time as well")
     url = parser.parse_args().storage
     quiet()
-    missed = by_size()
+    missed = by_size() + by_space()
     by_storage(url)
     with threadpool_limits(1):
         model_and_import()

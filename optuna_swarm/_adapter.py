@@ -1,26 +1,33 @@
 """Optuna's hooks, the private calls that they need, and the lock."""
 
 import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import optuna
 from optuna import Study
 from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler
+from optuna.samplers._base import _CONSTRAINTS_KEY, _process_constraints_after_trial
 from optuna.storages import BaseStorage
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from optuna_swarm._arguments import check_integer
 from optuna_swarm._space.axis import Axis
 from optuna_swarm._strategy import Request, Strategy
 from optuna_swarm._study import tags
+from optuna_swarm._study.fixed import pinned_position
 from optuna_swarm._study.history import History
 from optuna_swarm._study.in_flight import InFlight, Proposal
 from optuna_swarm._study.outcomes import cost_signs
 from optuna_swarm._surrogates.cache import FitCache
-from optuna_swarm._types import Array
+
+ConstraintsFunc = Callable[[FrozenTrial], Sequence[float]]
+
+_logger = optuna.logging.get_logger(f"optuna.{__name__}")  # obeys optuna's verbosity
 
 
 @dataclass
@@ -36,6 +43,12 @@ class _StudyMemory:
     proposals: dict[int, Proposal] = field(default_factory=dict)
     fits: FitCache = field(default_factory=FitCache)
     read_for: int | None = None
+    warnings: set[str] = field(default_factory=set)
+
+    def warn_once(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.add(message)
+            _logger.warning(message)
 
     def update(self, trials: list[FrozenTrial]) -> None:
         space = self.history.space
@@ -53,7 +66,14 @@ class SwarmSampler(BaseSampler):
     share a seed need no reseeding, and a pickle needs nothing but the settings.
     """
 
-    def __init__(self, strategy: Strategy, seed: int | None) -> None:
+    def __init__(
+        self, strategy: Strategy, seed: int | None, constraints_func: ConstraintsFunc | None = None
+    ) -> None:
+        if not (constraints_func is None or callable(constraints_func)):
+            raise ValueError(
+                f"constraints_func must be a function of a trial or None, got {constraints_func!r}."
+            )
+        self._constraints_func = constraints_func
         self.seed = None if seed is None else check_integer("seed", seed, 0)
         self._entropy = int(np.random.default_rng().integers(2**63))
         self._strategy = strategy
@@ -98,7 +118,8 @@ class SwarmSampler(BaseSampler):
                 trial.number,
                 self._seed,
                 np.random.default_rng([trial.number, 0, 0, self._seed]),
-                _pinned(history, trial, search_space),
+                pinned_position(history.space, trial, study.sampler, search_space),
+                memory.warn_once,
             )
             tag, point = self._strategy.propose(request)
             proposal = Proposal(history.space, point, threading.get_ident())
@@ -120,6 +141,12 @@ class SwarmSampler(BaseSampler):
             proposal = self._memory(study).proposals.get(trial.number)
         return self._value(proposal, trial, param_name, param_distribution)
 
+    def after_trial(
+        self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
+    ) -> None:
+        if self._constraints_func is not None:
+            _process_constraints_after_trial(self._constraints_func, study, trial, state)
+
     @property
     def _seed(self) -> int:
         return self._entropy if self.seed is None else self.seed
@@ -129,7 +156,8 @@ class SwarmSampler(BaseSampler):
     ) -> Any:
         if proposal and name in proposal.space.columns:
             return proposal.space.decode(proposal.point, proposal.space.columns[name], target)
-        return Axis(target).at(self._strategy.first_guess(self._seed, trial.number, name))
+        axis = Axis(target)
+        return axis.at(self._strategy.first_guess(self._seed, trial.number, name, axis))
 
     def _memory(self, study: Study) -> _StudyMemory:
         if len(study.directions) > 1 and not self._strategy.handles_several_objectives:
@@ -145,29 +173,16 @@ class SwarmSampler(BaseSampler):
     def _read(self, study: Study, trial: FrozenTrial) -> _StudyMemory:
         # Under HyperbandPruner, study.get_trials() would show one bracket only.
         trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
-        if not self._memory(study).history.continues_in(trials):
+        history = self._memory(study).history
+        if not (history.continues_in(trials) and np.array_equal(history.signs, cost_signs(study))):
             del self._memories[study._storage][study._study_id]
         memory = self._memory(study)
+        unread = trials[memory.history.size :]
         memory.update(trials)
         memory.read_for = trial.number
+        if not self._constraints_func and any(_CONSTRAINTS_KEY in t.system_attrs for t in unread):
+            memory.warn_once(
+                "Earlier trials got their constraints from a constraints_func. Give this sampler "
+                "the same one, or new trials will count as feasible whatever they are."
+            )
         return memory
-
-
-def _pinned(
-    history: History, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
-) -> Array | None:
-    """The position of the parameters that are not ours to choose, with NaN for the others.
-
-    An enqueued trial carries its values. PartialFixedSampler only withholds the names, so their
-    values are read from the latest trial.
-    """
-    space = history.space
-    given = {**trial.system_attrs.get("fixed_params", {}), **trial.params}
-    names = [n for n in space.distributions() if n in given or n not in search_space]
-    if not names:
-        return None
-    point, latest = np.full(len(space), np.nan), history.points[history.finished()[-1]]
-    for name in names:
-        column = space.columns[name]
-        point[column] = space.axes[column].encode(given[name]) if name in given else latest[column]
-    return space.to_positions(point)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
-from optuna_swarm._adapter import SwarmSampler
+from optuna_swarm._adapter import ConstraintsFunc, SwarmSampler
 from optuna_swarm._arguments import check_choice, check_integer, check_positive
 from optuna_swarm._guided.strategy import Guided
 from optuna_swarm._published.lions import ClassicLions, LionSwarm
@@ -40,6 +40,8 @@ class GWOSampler(SwarmSampler):
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is the
             published algorithm, and needs `n_trials`.
+        constraints_func: As in Optuna's samplers: gives a finished trial's constraint values,
+            which are met at or below 0.
         n_trials: The budget over which "classic" spreads its schedule. "guided" ignores it.
         decay_power: For "classic": `a = 2 - 2 * progress ** decay_power`. The default, 1, is the
             published line; a higher power keeps `a` high for longer.
@@ -53,6 +55,7 @@ class GWOSampler(SwarmSampler):
         population_size: int | None = None,
         seed: int | None = None,
         variant: Literal["guided", "classic"] = "guided",
+        constraints_func: ConstraintsFunc | None = None,
         n_trials: int | None = None,
         decay_power: float | None = None,
         restart_after: int | None = None,
@@ -62,7 +65,7 @@ class GWOSampler(SwarmSampler):
         strategy = _build(
             wolves.guided_moves, published, variant, population_size, 3, n_trials, options
         )
-        super().__init__(strategy, seed)
+        super().__init__(strategy, seed, constraints_func)
         self.variant = variant
 
 
@@ -80,6 +83,8 @@ class DALSOSampler(SwarmSampler):
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is DALSO as
             reconstructed from its paper, and "lso" the plain lion swarm; both need `n_trials`.
+        constraints_func: As in Optuna's samplers: gives a finished trial's constraint values,
+            which are met at or below 0.
         n_trials: The budget over which the published variants spread their schedules. "guided"
             ignores it.
         adult_ratio: For "classic" and "lso": the share of adults, 0.2 by default. There are
@@ -95,6 +100,7 @@ class DALSOSampler(SwarmSampler):
         population_size: int | None = None,
         seed: int | None = None,
         variant: Literal["guided", "classic", "lso"] = "guided",
+        constraints_func: ConstraintsFunc | None = None,
         n_trials: int | None = None,
         adult_ratio: float | None = None,
         visual: float | None = None,
@@ -106,7 +112,7 @@ class DALSOSampler(SwarmSampler):
         strategy = _build(
             lions.guided_moves, published, variant, population_size, 4, n_trials, options
         )
-        super().__init__(strategy, seed)
+        super().__init__(strategy, seed, constraints_func)
         self.variant = variant
 
 

@@ -2,12 +2,13 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
+from optuna_swarm._space.axis import Axis
 from optuna_swarm._study.history import History
 from optuna_swarm._study.in_flight import InFlight
 from optuna_swarm._study.tags import Tag
@@ -26,6 +27,7 @@ class Request:
     seed: int
     rng: np.random.Generator
     pinned: Array | None
+    warn_once: Callable[[str], None]
 
 
 class Strategy(ABC):
@@ -39,24 +41,23 @@ class Strategy(ABC):
     def propose(self, request: Request) -> tuple[Tag, Array]:
         """The trial's tag and its point in natural coordinates."""
 
-    def first_guess(self, seed: int, number: int, name: str) -> float:
-        """Where along its range to put a parameter that no finished trial has used."""
+    def first_guess(self, seed: int, number: int, name: str, axis: Axis) -> float:
+        """Where along its range to put a parameter that the space does not hold."""
         return named_rng(seed, name, number).random()
 
-    def turns(self, history: History, number: int) -> Iterator[Tag]:
+    def turns(self, history: History, number: int, n_in_flight: int) -> Iterator[Tag]:
         """This trial's turn, then the ones that it takes if members pass.
 
         Turns count on from the latest tag by trial number, so workers that cannot see each
         other's tags yet still get different members, and nobody waits for a generation to end.
         """
         last, size = history.last_tag(number) or Tag(0, 0, 0), self.population_size
-        in_flight = sum(other < number for other in history.unfinished)
         last_pass = last.generation * self.n_phases + min(last.phase, self.n_phases - 1)
         last_turn = last_pass * size + min(last.member, size - 1)
         for turn in count(last_turn + number - last.number):
             passes, member = divmod(turn, size)
             generation, phase = divmod(passes, self.n_phases)
-            yield Tag(number, generation, member, "", phase, last.restarted_at, in_flight)
+            yield Tag(number, generation, member, "", phase, last.restarted_at, n_in_flight)
 
 
 def named_rng(seed: int, name: str, index: int) -> np.random.Generator:

@@ -1,3 +1,4 @@
+import logging
 import os
 
 import optuna
@@ -37,3 +38,15 @@ def storage_address(request, tmp_path):
     if request.param == "postgresql":
         return request.getfixturevalue("postgresql")
     return f"sqlite:///{tmp_path}/s.db" if request.param == "sqlite" else f"{tmp_path}/s.log"
+
+
+@pytest.fixture
+def log():
+    """The warnings that go to Optuna's log."""
+    lines, handler, logger = [], logging.Handler(), logging.getLogger("optuna")
+    handler.emit = lambda record: lines.append(record.getMessage())
+    logger.addHandler(handler)
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    yield lines
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    logger.removeHandler(handler)

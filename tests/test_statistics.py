@@ -96,3 +96,9 @@ def test_best_so_far_counts_only_complete_feasible_trials():
     study = optuna.create_study(direction="maximize")
     study.optimize(objective, n_trials=5)
     assert best_so_far(study, 6).tolist() == [INF, -1, -1, -1, -2, -2]
+
+
+def test_an_infinity_of_either_sign_is_no_result():
+    study = optuna.create_study()
+    study.add_trials(optuna.create_trial(value=value) for value in (-INF, 3, INF, -INF, 2))
+    assert best_so_far(study, 5).tolist() == [INF, 3, 3, 3, 2]

@@ -1,6 +1,5 @@
 """Put the swarm's figures on a study's page in optuna-dashboard."""
 
-import json
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ from optuna.study import Study
 from optuna.trial import FrozenTrial
 
 from optuna_swarm._arguments import check_positive
+from optuna_swarm._callbacks.figure_storage import fits_in_one_piece, has_room, store_figures
 from optuna_swarm._extras import require
 from optuna_swarm.visualization._convergence import convergence_figure, objective_series
 from optuna_swarm.visualization._diversity import diversity_figure
@@ -18,8 +18,8 @@ from optuna_swarm.visualization._layout import Spec
 from optuna_swarm.visualization._positions import check_params, positions_figure
 from optuna_swarm.visualization._snapshot import Snapshot
 
-_MAX_POINTS = 500  # keeps a figure within the 64 kB of a MySQL text column
-# A journal keeps every write, so a redraw also waits until there is something new to see.
+_MAX_POINTS, _MIN_POINTS = 500, 30
+# A redraw also waits until there is something new to see.
 _VISIBLE_GROWTH = 1.05
 _STALE_SECONDS = 30.0
 
@@ -35,8 +35,9 @@ class _Drawing(NamedTuple):
 class DashboardCallback:
     """A callback for `study.optimize` that shows the swarm in the stock optuna-dashboard.
 
-    It draws after the first trial, then as often as `time_share` allows. Each drawing replaces the
-    last and says which trial it reaches. Call `publish` after `optimize` for the final state.
+    It draws after the first trial, then as often as `time_share` and the storage allow. Each
+    drawing replaces the last and says which trial it reaches. Call `publish` after `optimize` for
+    the final state.
 
     Args:
         params: One or two parameters for the swarm's figure, as in `plot_swarm`.
@@ -61,7 +62,8 @@ class DashboardCallback:
         # Marks the drawing as under way, so that other threads go on with their trials.
         self._latest[study] = _Drawing(trial.number, float("inf"), 0.0)
         try:
-            self.publish(study)
+            if has_room(study):
+                self.publish(study)
         except Exception as error:  # a figure is never worth a running study
             _logger.warning(f"Could not update the dashboard's figures: {error!r}")
         finally:
@@ -71,15 +73,20 @@ class DashboardCallback:
     def publish(self, study: Study) -> None:
         """Bring the study's figures up to date now."""
         snapshot = Snapshot(study)
-        figures = {
-            "positions": positions_figure(snapshot, self.params, _MAX_POINTS),
-            "diversity": diversity_figure(snapshot),
-        }
+        figures = {"positions": self._positions(snapshot), "diversity": diversity_figure(snapshot)}
         for index, name in enumerate(_objective_names(study)):
             series = objective_series(snapshot, index)
             figures[f"convergence-{index}"] = convergence_figure([series], name)
-        for name, figure in figures.items():
-            _store(study, f"swarm-{name}", _for_either_theme(figure))
+        store_figures(study, {name: _for_either_theme(each) for name, each in figures.items()})
+
+    def _positions(self, snapshot: Snapshot) -> Spec:
+        """With fewer points where long labels would not let it be stored in one piece."""
+        max_points = _MAX_POINTS
+        while True:
+            figure = positions_figure(snapshot, self.params, max_points)
+            if fits_in_one_piece(figure) or max_points <= _MIN_POINTS:
+                return figure
+            max_points //= 2
 
     def _is_due(self, last: _Drawing | None, trial_number: int, now: float) -> bool:
         if last is None:
@@ -110,14 +117,3 @@ def _for_either_theme(figure: Spec) -> Spec:
     for axis in ("xaxis", "yaxis"):
         layout[axis]["gridcolor"] = "rgba(128,128,128,0.2)"
     return figure
-
-
-def _store(study: Study, figure_id: str, figure: Spec) -> None:
-    """Store a figure where `optuna_dashboard.save_plotly_graph_object` does, but in one piece.
-
-    That function writes 2,045 characters at a time: a reader can meet half a figure, and two
-    workers can leave a mix of both of theirs. One write is atomic, and far cheaper.
-    """
-    text = json.dumps(figure, separators=(",", ":"), allow_nan=False)
-    key = f"dashboard:plot_data:{figure_id}:0"
-    study._storage.set_study_system_attr(study._study_id, key, text)

@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from optuna_swarm._space.space import ROUNDING, Space, fill_unused
+from optuna_swarm._space.choices import ChoiceCodes
+from optuna_swarm._space.space import Space, fill_unused
 from optuna_swarm._study.history import History
 from optuna_swarm._surrogates.blas import product
 from optuna_swarm._surrogates.fitting import Layout
@@ -26,12 +27,10 @@ class Region(ABC):
 
     def __init__(self, space: Space, centre: Array, edge_trend: float = 0) -> None:
         self.space, self.centre, self._edge_trend = space, centre, edge_trend
-        sizes = space.n_choices[space.categorical]
-        self._choice_columns = space.categorical.repeat(sizes)
-        self._choice_positions = np.array([(i + 0.5) / n for n in sizes for i in range(n)])
-        # Numeric parameters come first, then one coordinate for each choice.
+        self._choices = ChoiceCodes(space)
+        # Numeric parameters come first, then the coordinates of the choices' codes.
         self.layout = Layout(
-            owners=np.append(space.numeric, self._choice_columns),
+            owners=np.append(space.numeric, self._choices.owners),
             n_sheared=len(space.numeric) if len(space.numeric) <= MAX_ROTATED else 0,
         )
 
@@ -50,10 +49,10 @@ class Region(ABC):
         is_off, numeric = np.isnan(positions), self.space.numeric
         nearby = positions.clip(-MAX_OVERSHOOT, 1 + MAX_OVERSHOOT)
         local = self.to_local(np.where(is_off, self.centre, nearby))[:, numeric]
-        is_chosen = np.abs(positions[:, self._choice_columns] - self._choice_positions) < ROUNDING
-        coordinates = np.empty((len(positions), len(self.layout.owners)))
-        coordinates[:, : len(numeric)] = local.clip(-MAX_COORDINATE, MAX_COORDINATE)
-        coordinates[:, len(numeric) :] = is_chosen * self.choice_weight
+        coordinates = local.clip(-MAX_COORDINATE, MAX_COORDINATE)
+        if len(self._choices.owners):
+            codes = self._choices.encode(positions) * self.choice_weight
+            coordinates = np.hstack([coordinates, codes])
         return Features(coordinates, self._trend(local, is_off[:, numeric]))
 
     def _trend(self, local: Array, is_off: Array) -> Array:
@@ -115,7 +114,8 @@ class TrustRegion(Region):
             return np.eye(len(variances)), np.sqrt(variances + floor)
         variances, axes = np.linalg.eigh(offsets.T @ offsets / len(offsets) + np.diag(floor))
         axes *= np.copysign(1, axes.sum(axis=0))  # LAPACK's signs can flip on a rounding
-        return axes, np.sqrt(variances)
+        # Rounding in the widest direction can swamp the narrowest, and take it below zero.
+        return axes, np.sqrt(np.maximum(variances, floor.min()))
 
     def to_local(self, positions: Array) -> Array:
         return product(positions - self.centre, self._to_local)

@@ -16,12 +16,13 @@ def should_restart(n_idle: int, n_params: int) -> bool:
 
 
 def count_idle(history: History, ranking: Ranking) -> int:
-    """How many results have come since the last gain, and had a fair chance to build on it."""
+    """How many results the swarm has had since the last gain, with a fair chance to build on it."""
     if not ranking.n_contenders or ranking.n_objectives > 1:
         return 0
     contenders = slice(ranking.n_contenders)
     gained_at = _last_gain(ranking.numbers[contenders], ranking.costs[contenders, 0])
-    n_later = np.count_nonzero(ranking.numbers > gained_at)
+    # Another sampler's lack of gains says nothing about what the swarm could find there.
+    n_later = np.count_nonzero(history.is_guided[ranking.numbers[ranking.numbers > gained_at]])
     # The rest of that trial's batch was chosen blind to it, and the next batch is still judged.
     n_excused = 2 * history.n_in_flight[gained_at : history.size].max()
     return max(0, int(n_later - n_excused))

@@ -14,10 +14,10 @@ from optuna_swarm._guided.regimes import choose_regime
 from optuna_swarm._guided.rehearsal import rehearse
 from optuna_swarm._guided.restarts import count_idle, should_restart
 from optuna_swarm._guided.start import starting_share
-from optuna_swarm._space.conditions import Conditions, learn_conditions
+from optuna_swarm._space.axis import Axis
 from optuna_swarm._space.space import fill_unused
 from optuna_swarm._strategy import Request, Strategy
-from optuna_swarm._study.history import FAILED, History
+from optuna_swarm._study.history import History
 from optuna_swarm._study.members import rank_members
 from optuna_swarm._study.ranking import Ranking, rank_trials
 from optuna_swarm._study.tags import Tag
@@ -34,12 +34,12 @@ class Guided(Strategy):
     def __init__(self, moves: Moves, population_size: int) -> None:
         self.moves, self.population_size = moves, population_size
 
-    def first_guess(self, seed: int, number: int, name: str) -> float:
-        return starting_share(seed, number, name, self.population_size)
+    def first_guess(self, seed: int, number: int, name: str, axis: Axis) -> float:
+        return starting_share(seed, number, name, axis, self.population_size)
 
     def propose(self, request: Request) -> tuple[Tag, Array]:
         history, space, rng = request.history, request.history.space, request.rng
-        turn = next(self.turns(history, request.number))
+        turn = next(self.turns(history, request.number, request.in_flight.n_earlier))
         if not len(space):
             return turn._replace(move="start"), np.empty(0)
         ranking = rank_trials(history, history.finished(turn.restarted_at), rng, request.pinned)
@@ -47,12 +47,14 @@ class Guided(Strategy):
         if should_restart(n_idle, len(space)):
             turn = turn._replace(restarted_at=request.number)
 
-        visited = history.visited, request.in_flight.visited
-        candidates = Candidates(space, _conditions(history), visited, request.pinned)
+        candidates = Candidates(history, request.in_flight, request.pinned)
         score: Score = no_preference
         is_starting = request.number < turn.restarted_at + self.population_size
         if is_starting or not len(ranking.finished):
-            guess = [self.first_guess(request.seed, request.number, name) for name in space.names]
+            guess = [
+                self.first_guess(request.seed, request.number, name, axis)
+                for name, axis in zip(space.names, space.axes, strict=True)
+            ]
             move = "restart" if turn.restarted_at else "start"
             candidates.consider({move: np.array([guess])}, score)
         elif not len(ranking):  # every trial has failed
@@ -73,6 +75,10 @@ class Guided(Strategy):
         try:
             return build_acquisition(request, ranking, regime, n_idle)
         except np.linalg.LinAlgError:  # an unguided move is better than a failed trial
+            request.warn_once(
+                "The swarm's surrogate could not be fitted, so a move was made without it. If that "
+                "goes on, the search will be slower."
+            )
             return flat_acquisition(request.history, ranking)
 
     def maximise(
@@ -94,11 +100,3 @@ class Guided(Strategy):
         leaders, bests = positions[:N_LEADERS], positions[N_LEADERS:]
         rank = members.rank_of(member)
         return Swarm(origins=bests[[rank]], leaders=leaders, bests=bests, rank=rank)
-
-
-def _conditions(history: History) -> Conditions:
-    if not history.has_gaps:
-        return Conditions()
-    numbers = history.finished()
-    failed = history.states[numbers] == FAILED
-    return learn_conditions(history.space, history.positions(numbers), numbers, failed)

@@ -17,7 +17,7 @@ from optuna_swarm._study.ranking import Ranking, rank_trials
 from optuna_swarm._surrogates.cache import FitCache
 from optuna_swarm._surrogates.fitting import Hyperprior, fit_kernel
 from optuna_swarm._surrogates.gaussian_process import GaussianProcess
-from optuna_swarm._surrogates.interface import Features, Surrogate
+from optuna_swarm._surrogates.interface import Features, Observations, Surrogate
 from optuna_swarm._surrogates.kernel import Kernel
 from optuna_swarm._types import Array
 
@@ -27,6 +27,7 @@ CAPACITY = 64  # trials that a surrogate learns from: more cost CPU, and measure
 class TrainingSet(NamedTuple):
     numbers: Array
     targets: Array  # (n, n_outputs)
+    variances: Array | float = 0.0
 
 
 class Trained(NamedTuple):
@@ -70,19 +71,21 @@ class Trainer:
         """A surrogate of the training set that `collect` draws from a ranking."""
 
         def fit() -> Kernel:
-            _, features, targets = self._collect(collect, self._settled_ranking)
-            return fit_kernel(features, targets, self.region.layout, hyperprior)
+            _, observations = self._collect(collect, self._settled_ranking)
+            return fit_kernel(observations, self.region.layout, hyperprior)
 
         if collect not in self._trained:
             kernel = self._fits.get((self._regime.name, collect), self._key, fit)
-            numbers, features, targets = self._collect(collect, self._ranking)
-            surrogate = GaussianProcess(kernel, features, targets)
+            numbers, observations = self._collect(collect, self._ranking)
+            features, targets, _ = observations
+            surrogate = GaussianProcess(kernel, observations)
             self._trained[collect] = Trained(numbers, features, targets, surrogate)
         return self._trained[collect]
 
-    def _collect(self, collect: Collect, ranking: Ranking) -> tuple[Array, Features, Array]:
-        numbers, targets = collect(self._history, ranking, self.region, self._regime)
-        return numbers, self.region.features(self._history.positions(numbers)), targets
+    def _collect(self, collect: Collect, ranking: Ranking) -> tuple[Array, Observations]:
+        numbers, targets, variances = collect(self._history, ranking, self.region, self._regime)
+        features = self.region.features(self._history.positions(numbers))
+        return numbers, Observations(features, targets, variances)
 
     @cached_property
     def _settled_ranking(self) -> Ranking:

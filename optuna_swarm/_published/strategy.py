@@ -52,13 +52,14 @@ class Published(Strategy):
 
     def propose(self, request: Request) -> tuple[Tag, Array]:
         view = View(request.history, request.rng, request.pinned)
-        for turn in self.turns(request.history, request.number):
+        for turn in self.turns(request.history, request.number, request.in_flight.n_earlier):
             if request.number < self.population_size or not len(view.ranked):
                 move = ("start", view.random_point) if turn.phase == 0 else None
             else:
                 move = self.move(view, turn)
             if move:
-                return turn._replace(move=move[0]), move[1].clip(view.space.low, view.space.high)
+                tag = turn._replace(move=move[0], is_published=True)
+                return tag, move[1].clip(view.space.low, view.space.high)
         raise AssertionError("turns never run out")
 
     def move(self, view: View, turn: Tag) -> Move | None:

@@ -30,7 +30,10 @@ class Rule(NamedTuple):
     def holds(self, positions: Array) -> Array:
         values = positions[:, self.parent]
         off = ~((values > self.below + ROUNDING) & (values < self.above - ROUNDING))
-        return off | (np.abs(values[:, None] - self.barred) < ROUNDING).any(axis=1)
+        is_barred = self.barred.searchsorted(values - ROUNDING) < self.barred.searchsorted(
+            values + ROUNDING
+        )
+        return off | is_barred
 
 
 class Conditions:
@@ -63,26 +66,36 @@ def learn_conditions(space: Space, positions: Array, numbers: Array, failed: Arr
     # Parents are used at least as often as their children, so this order puts them first.
     for children in sorted(siblings.values(), key=lambda columns: absent[:, columns[0]].sum()):
         off = absent[:, children[0]]
-        used, explain = causes[~off], partial(_explain, children, is_switch, likelihood)
+        explain = partial(_explain, children, is_switch, likelihood, causes, ~off)
         # A failed trial may have stopped before it reached the parameter.
-        found = explain(used, causes[off]) or explain(used, causes[off & ~failed])
+        found = explain(off) or explain(off & ~failed)
         rules += [(children, rule) for rule in found]
     return Conditions(rules)
 
 
 def _explain(
-    children: list[int], is_switch: Array, likelihood: Array, used: Array, skipped: Array
+    children: list[int],
+    is_switch: Array,
+    likelihood: Array,
+    causes: Array,
+    is_used: Array,
+    is_skipped: Array,
 ) -> list[Rule]:
     """A few rules that cover every skip and no use, or none if there are no such rules."""
-    if not len(used) or not len(skipped):
+    if not is_used.any() or not is_skipped.any():
         return []
+    # Only a parameter that is on whenever the children are can be their parent.
+    is_possible = ~np.isnan(causes[is_used].sum(axis=0))
+    is_possible[children] = False
+    is_possible[-1] = is_skipped.sum() >= MIN_SKIPS
+    if not len(parents := np.flatnonzero(is_possible)):
+        return []
+    used, skipped = causes[:, parents][is_used], causes[:, parents][is_skipped]
+    is_switch, likelihood = is_switch[parents], likelihood[parents]
     lowest, highest = used.min(axis=0), used.max(axis=0)
-    possible = ~np.isnan(lowest)
-    possible[children] = False
-    possible[-1] = len(skipped) >= MIN_SKIPS
-    covers = ~((skipped >= lowest) & (skipped <= highest)) & possible
-    for column in np.flatnonzero(possible & is_switch):
-        covers[:, column] = ~(skipped[:, column, None] == np.unique(used[:, column])).any(axis=1)
+    covers = ~((skipped >= lowest) & (skipped <= highest))
+    for column in np.flatnonzero(is_switch):
+        covers[:, column] = ~np.isin(skipped[:, column], np.unique(used[:, column]))
     rules, unexplained = [], np.ones(len(skipped), bool)
     for _ in range(MAX_RULES):
         parent = int(np.argmax(covers[unexplained].sum(axis=0) + likelihood))
@@ -90,11 +103,12 @@ def _explain(
             break
         values = skipped[covers[:, parent], parent]
         if is_switch[parent]:
-            rules.append(Rule(parent, -np.inf, np.inf, np.unique(values[~np.isnan(values)])))
+            barred = np.unique(values[~np.isnan(values)])
+            rules.append(Rule(parents[parent], -np.inf, np.inf, barred))
         else:
             below = values.max(initial=-np.inf, where=values < lowest[parent])
             above = values.min(initial=np.inf, where=values > highest[parent])
-            rules.append(Rule(parent, below, above, np.empty(0)))
+            rules.append(Rule(parents[parent], below, above, np.empty(0)))
         unexplained &= ~covers[:, parent]
         if not unexplained.any():
             return rules

@@ -5,7 +5,7 @@ A *position* is the same point in the unit cube. NaN marks a parameter that a tr
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,34 +13,32 @@ from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
     FloatDistribution,
-    IntDistribution,
 )
 from optuna.trial import FrozenTrial
 
 from optuna_swarm._space.axis import Axis
 from optuna_swarm._types import Array
 
-# A range that changes this often within this many uses follows another value; a user who edits
-# the bounds between runs changes it far less often.
-FLOATING_CHANGES, FLOATING_WINDOW = 3, 24
 ROUNDING = 1e-9  # positions that differ by less are the same
+SHARE = FloatDistribution(0, 1)
 
 
 class Space:
-    """Every parameter that the finished trials used, by name, with its latest distribution.
+    """The parameters that the swarm steers, by name. One with a single value has no column.
 
-    A *floating* parameter has bounds that depend on another value. Its coordinate is the share of
+    A *dependent* parameter has bounds that follow another value. Its coordinate is the share of
     the way along whatever range its trial gave it, so that any position is a valid trial.
     """
 
-    def __init__(self, trials: Iterable[FrozenTrial] = ()) -> None:
-        self._latest, self.floating = _survey(trials)
-        self.names = sorted(
-            name for name, d in self._latest.items() if name in self.floating or not d.single()
-        )
+    def __init__(
+        self, distributions: Mapping[str, BaseDistribution], dependent: Iterable[str] = ()
+    ) -> None:
+        self.dependent = sorted(dependent)
+        self._given = dict(distributions) | dict.fromkeys(self.dependent, SHARE)
+        self.names = sorted(name for name, each in self._given.items() if not each.single())
         self.columns = {name: column for column, name in enumerate(self.names)}
-        share = FloatDistribution(0, 1)
-        self.axes = [Axis(share if n in self.floating else self._latest[n]) for n in self.names]
+        self.dependent_columns = np.array([self.columns[name] for name in self.dependent], int)
+        self.axes = [Axis(self._given[name]) for name in self.names]
         self.low = np.array([axis.low for axis in self.axes], float)
         self.high = np.array([axis.high for axis in self.axes], float)
         # Bounds that differ in their last digit can have the same logarithm.
@@ -56,33 +54,32 @@ class Space:
     def __len__(self) -> int:
         return len(self.names)
 
-    def describes(self, trial: FrozenTrial) -> bool:
-        return all(
-            name in self.floating or self._latest.get(name) == distribution
-            for name, distribution in trial.distributions.items()
+    def is_built_from(
+        self, distributions: Mapping[str, BaseDistribution], dependent: Iterable[str]
+    ) -> bool:
+        # Equal objects that are the same object cost nothing to compare.
+        return self._given == dict(distributions) | dict.fromkeys(dependent, SHARE) and (
+            self.dependent == sorted(dependent)
         )
+
+    def encodes_like(self, other: "Space", name: str) -> bool:
+        """Whether a value has the same coordinate in both. Bounds make no difference to that."""
+        if name not in other.columns or (name in self.dependent) != (name in other.dependent):
+            return False
+        ours, theirs = self.axes[self.columns[name]], other.axes[other.columns[name]]
+        return (ours.log, ours.choices) == (theirs.log, theirs.choices)
 
     def distributions(self) -> dict[str, BaseDistribution]:
         """The parameters whose range is known before a trial runs."""
-        return {name: self._latest[name] for name in self.names if name not in self.floating}
+        return {name: self._given[name] for name in self.names if name not in self.dependent}
 
-    def encode(self, trial: FrozenTrial) -> list[float]:
-        params = trial.params
-        point = [
-            axis.encode(params[name]) if name in params else math.nan
-            for name, axis in zip(self.names, self.axes, strict=True)
-        ]
-        for name, cell in self.cells(trial).items():
-            point[self.columns[name]] = sum(cell) / 2
-        return point
-
-    def cells(self, trial: FrozenTrial) -> dict[str, tuple[float, float]]:
-        """For each floating parameter, the coordinates that give this trial's value."""
-        return {
-            name: Axis(trial.distributions[name]).cell(trial.params[name])
-            for name in self.floating
-            if isinstance(trial.distributions.get(name), FloatDistribution | IntDistribution)
-        }
+    def encode(self, trial: FrozenTrial, name: str) -> tuple[float, float]:
+        """A value's coordinate and, if it is dependent, half the width of its cell."""
+        distribution = trial.distributions[name]
+        if name in self.dependent and not isinstance(distribution, CategoricalDistribution):
+            low, high = Axis(distribution).cell(trial.params[name])
+            return (low + high) / 2, (high - low) / 2
+        return self.axes[self.columns[name]].encode(trial.params[name]), 0.0
 
     def decode(self, point: Array, column: int, distribution: BaseDistribution) -> Any:
         """One value of a point. In a range other than the space's, it keeps its relative place."""
@@ -128,21 +125,3 @@ def fill_unused(rows: Array, fallback: Array) -> Array:
     donors = np.vstack([rows, fallback])
     known = donors[np.isnan(donors).argmin(axis=0), np.arange(rows.shape[1])]
     return np.where(missing, known, rows)
-
-
-def _survey(trials: Iterable[FrozenTrial]) -> tuple[dict[str, BaseDistribution], frozenset[str]]:
-    """Each name's latest distribution, and the names whose bounds keep changing."""
-    uses: dict[str, list[BaseDistribution]] = {}
-    for trial in trials:
-        for name, distribution in trial.distributions.items():
-            uses.setdefault(name, []).append(distribution)
-    floating = set()
-    for name, seen in uses.items():
-        if isinstance(seen[-1], CategoricalDistribution):
-            continue
-        fields = list(map(vars, seen))  # far quicker to compare than the distributions
-        changes = [i for i in range(1, len(seen)) if fields[i] != fields[i - 1]]
-        spans = (b - a for a, b in zip(changes, changes[FLOATING_CHANGES - 1 :], strict=False))
-        if any(span < FLOATING_WINDOW for span in spans):
-            floating.add(name)
-    return {name: seen[-1] for name, seen in uses.items()}, frozenset(floating)

@@ -8,9 +8,12 @@ import math
 import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
+from optuna_swarm._space.catalogue import Catalogue
 from optuna_swarm._space.space import ROUNDING, Space
-from optuna_swarm._space.visited import Visited
+from optuna_swarm._space.visited import ACCIDENT, VISIT, Visited
+from optuna_swarm._study.curves import Curve
 from optuna_swarm._study.outcomes import has_result, violation
+from optuna_swarm._study.placement import move_to_space, place
 from optuna_swarm._study.tags import Tag, read_tag
 from optuna_swarm._types import Array
 
@@ -25,7 +28,9 @@ class History:
     Attributes:
         signs: (n_objectives,) the factors that turn values into costs.
         points: (rows, n_params) natural coordinates.
-        costs: (rows, n_objectives); NaN unless the state is COMPLETE or PRUNED.
+        radii: (rows, n_dependent), half the width of each dependent value's cell.
+        costs: (rows, n_objectives); NaN unless the state is COMPLETE.
+        is_guided: whether a guided swarm proposed the trial.
         constraints: (rows, n_constraints); NaN where a trial did not set one.
         visited: the positions of the finished trials.
         has_gaps: whether any finished trial left a parameter out.
@@ -40,23 +45,33 @@ class History:
         self.states = np.zeros(0, np.int8)
         self.members = np.zeros(0, int)
         self.n_in_flight = np.zeros(0, int)
-        self.last_steps = np.zeros(0)
+        self.is_guided = np.zeros(0, bool)
+        self.has_reports = np.zeros(0, bool)
         self.costs = np.zeros((0, len(signs)))
         self.constraints = np.zeros((0, 0))
         self.violations = np.zeros(0)
         self.unfinished: set[int] = set()
         self._constraint_keys: list[str] = []
-        self._last_finished: FrozenTrial | None = None
-        self._adopt(Space())
+        self._curves: dict[int, Curve] = {}
+        self._catalogue = Catalogue()
+        self.space = Space({})
+        self.points, self.radii = np.zeros((2, 0, 0))
+        self.in_range = np.zeros(0, bool)
+        self.visited = Visited(self.space)
+        self.has_gaps = False
+        self._n_varied = np.zeros(0, int)  # parameters with more than one value
+        self._visit_weights = np.zeros(0)
 
     def continues_in(self, trials: list[FrozenTrial]) -> bool:
         """False if the study was deleted and another has taken its id."""
-        last = self._last_finished
-        return last is None or any(
-            trial.datetime_complete == last.datetime_complete
-            for trial in reversed(trials)
-            if trial.number == last.number
-        )
+        known = self.trials.get(self.size - 1)
+        if known is None:
+            return True
+        found = next((t for t in reversed(trials) if t.number == known.number), None)
+        if found is None:
+            return False
+        # A trial gets its starting time once it stops waiting, and then keeps it.
+        return known.datetime_start in (None, found.datetime_start)
 
     def update(self, trials: list[FrozenTrial]) -> None:
         size = max(self.size, trials[-1].number + 1 if trials else 0)
@@ -71,11 +86,21 @@ class History:
         ]
         for trial in changed:
             self._read(trial)
-        if not all(self.space.describes(t) for t in changed if t.state.is_finished()):
-            self._adopt(Space(t for t in trials if t.state.is_finished()))
-            changed = list(self.trials.values())
-        if changed and len(self.space):
-            self._locate(changed)
+        finished = [trial.number for trial in changed if trial.state.is_finished()]
+        space = self._catalogue.space(self.space) if finished else self.space
+        if space is not self.space:
+            self._adopt(space)
+            finished = self.finished().tolist()
+            changed += [self.trials[number] for number in self.unfinished & self.trials.keys()]
+        if changed and len(space):
+            numbers = [trial.number for trial in changed]
+            self.points[numbers], self.radii[numbers] = place(changed, space)
+            self._record_visits(finished)
+
+    def curve(self, number: int) -> Curve:
+        if number not in self._curves:
+            self._curves[number] = Curve(self.trials[number], self.signs[0])
+        return self._curves[number]
 
     def last_tag(self, before: int) -> Tag | None:
         return next((self.tags[n] for n in range(before - 1, -1, -1) if n in self.tags), None)
@@ -87,11 +112,10 @@ class History:
         return self.space.to_positions(self.points[numbers])
 
     def _adopt(self, space: Space) -> None:
-        self.space = space
-        self.points = np.full((len(self.states), len(space)), np.nan)
-        self.in_range = np.ones(len(self.states), bool)
-        self.visited = Visited(space)
-        self.has_gaps = False
+        self.points, self.radii = move_to_space(
+            self.points, self.radii, self.space, space, self._catalogue, self.trials
+        )
+        self.space, self.visited, self.has_gaps = space, Visited(space), False
 
     def _grow(self, size: int) -> None:
         self.size = size
@@ -105,7 +129,11 @@ class History:
         self.states = padded(self.states, UNFINISHED)
         self.members = padded(self.members, UNTAGGED)
         self.n_in_flight = padded(self.n_in_flight, 0)
-        self.last_steps = padded(self.last_steps, 0)
+        self.is_guided = padded(self.is_guided, False)
+        self.has_reports = padded(self.has_reports, False)
+        self._n_varied = padded(self._n_varied, 0)
+        self._visit_weights = padded(self._visit_weights, 0)
+        self.radii = padded(self.radii, 0)
         self.in_range = padded(self.in_range, True)
         self.points = padded(self.points, np.nan)
         self.costs = padded(self.costs, np.nan)
@@ -118,26 +146,27 @@ class History:
         if tag := read_tag(trial):
             self.tags[number] = tag
             self.members[number], self.n_in_flight[number] = tag.member, tag.in_flight
+            self.is_guided[number] = not tag.is_published
             start = self.generation_starts.get(tag.generation, number)
             self.generation_starts[tag.generation] = min(start, number)
         if trial.state.is_finished():
             self.unfinished.remove(number)
-            self._last_finished = trial
             self._read_outcome(trial)
+            self._n_varied[number] = sum(not d.single() for d in trial.distributions.values())
+            self._visit_weights[number] = ACCIDENT if trial.state == TrialState.FAIL else VISIT
+            is_complete = self.states[number] == COMPLETE
+            self._catalogue.add(trial, self.costs.item(number, 0) if is_complete else math.inf)
 
     def _read_outcome(self, trial: FrozenTrial) -> None:
-        number, values = trial.number, trial.values
-        if trial.state == TrialState.PRUNED and trial.last_step is not None:
-            self.last_steps[number] = trial.last_step
-            values = [trial.intermediate_values[trial.last_step]]
+        number, reports = trial.number, trial.intermediate_values
+        self.has_reports[number] = bool(reports) and math.isfinite(reports[max(reports)])
         if has_result(trial):
-            self.states[number] = COMPLETE
-        elif trial.state == TrialState.PRUNED and values and all(map(math.isfinite, values)):
+            self.states[number], self.costs[number] = COMPLETE, self.signs * trial.values
+        elif trial.state == TrialState.PRUNED and self.has_reports[number]:
             self.states[number] = PRUNED
         else:
             self.states[number] = FAILED
             return
-        self.costs[number] = self.signs * values
         self.violations[number] = violation(trial)
         for key, value in trial.constraints.items():
             if key not in self._constraint_keys:
@@ -146,11 +175,12 @@ class History:
                 self.constraints = np.insert(self.constraints, column, np.nan, axis=1)
             self.constraints[number, self._constraint_keys.index(key)] = value
 
-    def _locate(self, trials: list[FrozenTrial]) -> None:
-        self.points[[t.number for t in trials]] = [self.space.encode(t) for t in trials]
-        finished = [trial for trial in trials if trial.state.is_finished()]
-        numbers = [trial.number for trial in finished]
-        positions = self.positions(numbers)
-        self.has_gaps |= bool(np.isnan(positions).any())
-        self.in_range[numbers] = ~(np.abs(positions - 0.5) > 0.5 + ROUNDING).any(axis=1)
-        self.visited.record(numbers, positions, [self.space.cells(trial) for trial in finished])
+    def _record_visits(self, finished: list[int]) -> None:
+        positions = self.positions(finished)
+        n_placed = np.count_nonzero(~np.isnan(positions), axis=1)
+        self.has_gaps |= bool((n_placed < len(self.space)).any())
+        self.in_range[finished] = ~(np.abs(positions - 0.5) > 0.5 + ROUNDING).any(axis=1)
+        # A trial with parameters outside the space does not use up its position within it.
+        is_whole = n_placed >= self._n_varied[finished]
+        whole = np.array(finished, int)[is_whole]
+        self.visited.record(positions[is_whole], self.radii[whole], self._visit_weights[whole])

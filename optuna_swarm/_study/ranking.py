@@ -10,7 +10,7 @@ import numpy as np
 from optuna_swarm._space.space import ROUNDING
 from optuna_swarm._study.history import FAILED, PRUNED, History
 from optuna_swarm._study.outcomes import pareto_front
-from optuna_swarm._study.pruned import estimate_costs
+from optuna_swarm._study.pruned import estimate_pruned
 from optuna_swarm._types import Array
 
 LARGEST_EXPONENT = 400  # of rescaled costs, in base 2: room for arithmetic at both extremes
@@ -28,6 +28,7 @@ class Ranking:
     Attributes:
         numbers: (n,) trial numbers.
         costs: (n, n_objectives), rescaled; estimated for pruned trials.
+        deviations: (n,), how far off each estimate may be; 0 for a result.
         n_contenders: how many of the first trials are feasible and can be repeated now.
         has_ties: whether some of the best tie, as an accuracy's values do.
         finished: numbers of all the trials that were ranked, failed ones too, oldest first.
@@ -36,6 +37,7 @@ class Ranking:
 
     numbers: Array
     costs: Array
+    deviations: Array
     n_contenders: int
     has_ties: bool
     finished: Array
@@ -65,8 +67,7 @@ def rank_trials(
     """
     is_failed = history.states[finished] == FAILED
     numbers = finished[~is_failed]
-    costs = _rescale(_costs(history, numbers))
-    is_penalty = np.any([_soften_penalty(column) for column in costs.T], axis=0)
+    costs, deviations, is_penalty = _costs(history, numbers)
     has_one_objective = costs.shape[1] == 1
     scalar_costs = costs[:, 0] if has_one_objective else _trade_off(costs, rng)
 
@@ -84,20 +85,35 @@ def rank_trials(
     best = best[~is_penalty[best]]
     has_ties = _any_tie(history, numbers[best], scalar_costs[best])
     return Ranking(
-        numbers[order], costs[order], n_contenders, has_ties, finished, finished[is_failed]
+        numbers[order],
+        costs[order],
+        deviations[order],
+        n_contenders,
+        has_ties,
+        finished,
+        finished[is_failed],
     )
 
 
-def _costs(history: History, numbers: Array) -> Array:
-    if (history.states[numbers] == PRUNED).any():
-        return estimate_costs(history, numbers)[:, None]
-    return history.costs[numbers]
+def _costs(history: History, numbers: Array) -> tuple[Array, Array, Array]:
+    """Rescaled costs, their deviations, and which of them were penalties."""
+    is_pruned = history.states[numbers] == PRUNED
+    costs, deviations = np.nan_to_num(history.costs[numbers]), np.zeros(len(numbers))
+    costs = np.ldexp(costs, _rescaling_exponents(costs))
+    is_penalty, results = np.zeros(len(numbers), bool), costs[~is_pruned]
+    is_penalty[~is_pruned] = np.any([_soften_penalty(column) for column in results.T], axis=0)
+    costs[~is_pruned] = results
+    if is_pruned.any():
+        estimates = estimate_pruned(history, numbers[is_pruned], numbers[~is_pruned], results[:, 0])
+        costs[is_pruned, 0], deviations[is_pruned] = estimates
+        exponent = _rescaling_exponents(np.append(costs, deviations))
+        costs, deviations = np.ldexp(costs, exponent), np.ldexp(deviations, exponent)
+    return costs, deviations, is_penalty
 
 
-def _rescale(costs: Array) -> Array:
-    """By a power of two, which is exact."""
-    _, exponents = np.frexp(np.abs(costs).max(axis=0, initial=0))
-    return np.ldexp(costs, LARGEST_EXPONENT - exponents)
+def _rescaling_exponents(costs: Array) -> Array:
+    """Rescaling by a power of two is exact."""
+    return LARGEST_EXPONENT - np.frexp(np.abs(costs).max(axis=0, initial=0))[1]
 
 
 def _soften_penalty(costs: Array) -> Array:

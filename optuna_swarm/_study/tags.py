@@ -7,6 +7,7 @@ from optuna.trial import FrozenTrial
 KEY = "optuna_swarm"
 VERSION = 1
 STORED_NAMES = "number", "generation", "member", "move", "phase", "round_start", "in_flight"
+PUBLISHED = "published"  # stored only when true
 
 
 class Tag(NamedTuple):
@@ -17,9 +18,11 @@ class Tag(NamedTuple):
     phase: int = 0  # pass over the members within a generation; only foraging needs several
     restarted_at: int = 0  # number of the trial with which the guided swarm last started afresh
     in_flight: int = 0  # other trials that were unfinished when this one was proposed
+    is_published: bool = False  # whether a published variant proposed it
 
     def stored(self) -> dict[str, Any]:
-        return {"version": VERSION, **dict(zip(STORED_NAMES, self, strict=True))}
+        stored = {"version": VERSION, **dict(zip(STORED_NAMES, self, strict=False))}
+        return stored | {PUBLISHED: True} if self.is_published else stored
 
     def shown(self) -> dict[str, Any]:
         return {
@@ -34,7 +37,7 @@ def read_tag(trial: FrozenTrial) -> Tag | None:
     stored = trial.system_attrs.get(KEY)
     if not isinstance(stored, dict) or stored.get("version") != VERSION:
         return None
-    tag = Tag._make(map(stored.get, STORED_NAMES))
+    tag = Tag._make([*map(stored.get, STORED_NAMES), stored.get(PUBLISHED) is True])
     counts = tag.number, tag.generation, tag.member, tag.phase, tag.restarted_at, tag.in_flight
     if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
         return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from optuna_swarm._surrogates.blas import inverse_cholesky, product
 from optuna_swarm._surrogates.gaussian_process import JITTER, PRIOR_POINTS, signal_variance
-from optuna_swarm._surrogates.interface import Features
+from optuna_swarm._surrogates.interface import Observations
 from optuna_swarm._surrogates.kernel import Kernel, distances, matern
 from optuna_swarm._surrogates.lbfgs import minimise
 from optuna_swarm._types import Array
@@ -54,8 +54,8 @@ class _Group(NamedTuple):
     spread: float
 
 
-def fit_kernel(features: Features, targets: Array, layout: Layout, prior: Hyperprior) -> Kernel:
-    posterior = KernelPosterior(features, targets, layout, prior)
+def fit_kernel(observations: Observations, layout: Layout, prior: Hyperprior) -> Kernel:
+    posterior = KernelPosterior(observations, layout, prior)
     return posterior.kernel(minimise(posterior.loss, np.zeros(posterior.n_variables), FIT_STEPS))
 
 
@@ -66,10 +66,9 @@ class KernelPosterior:
     noise, the log short-range variance, an input warp for each coordinate, and the shears.
     """
 
-    def __init__(
-        self, features: Features, targets: Array, layout: Layout, prior: Hyperprior
-    ) -> None:
-        self._coordinates, self._targets, self._layout = features.coordinates, targets, layout
+    def __init__(self, observations: Observations, layout: Layout, prior: Hyperprior) -> None:
+        features, self._targets, self._variances = observations
+        self._coordinates, self._layout = features.coordinates, layout
         self._shear_entries = np.nonzero(np.tri(layout.n_sheared, k=-1))
         n_params = layout.owners.max() + 1
         unit = (3 / n_params) ** 0.5  # the 3 is the Matérn's own factor
@@ -117,7 +116,7 @@ class KernelPosterior:
         decay = np.exp(-distance)
         short_range = kernel.short_range_variance * self._short_range
         covariance = (1 + distance) * decay + short_range + self._trend
-        whitener = inverse_cholesky(covariance, kernel.noise)
+        whitener = inverse_cholesky(covariance, kernel.noise + self._variances)
         whitened = whitener @ self._targets
         variance, weights = signal_variance(whitened), whitener.T @ whitened
         value = (n + PRIOR_POINTS) / 2 * np.log(variance).sum()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from optuna_swarm._surrogates.blas import inverse_cholesky, product
-from optuna_swarm._surrogates.interface import Features
+from optuna_swarm._surrogates.interface import Features, Observations
 from optuna_swarm._surrogates.kernel import Embedding, Kernel
 from optuna_swarm._types import Array
 
@@ -15,16 +15,18 @@ MIN_VARIANCE = 1e-14  # as a share of the signal's; rounding could take it below
 class GaussianProcess:
     """The posterior given a kernel and observations. It is a `Surrogate`."""
 
-    def __init__(self, kernel: Kernel, features: Features, targets: Array) -> None:
+    def __init__(self, kernel: Kernel, observations: Observations) -> None:
+        features, targets, variances = observations
+        noise = np.broadcast_to(kernel.noise + variances, len(targets))
         self._kernel, self._observed = kernel, kernel.embed(features)
         covariance = kernel.covariance(self._observed, self._observed)
-        self._whitener = inverse_cholesky(covariance, kernel.noise)
+        self._whitener = inverse_cholesky(covariance, noise)
         self._whitened = self._whitener @ targets
         if not np.isfinite(self._whitened).all():
             raise np.linalg.LinAlgError("the model's weights are not finite")
         self._signal_variance = signal_variance(self._whitened)
         self.noise = kernel.noise * self._signal_variance
-        self.denoised = targets - kernel.noise * (self._whitener.T @ self._whitened)
+        self.denoised = targets - noise[:, None] * (self._whitener.T @ self._whitened)
 
     def predict(self, features: Features) -> tuple[Array, Array]:
         points = self._kernel.embed(features)

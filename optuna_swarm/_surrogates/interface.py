@@ -20,8 +20,21 @@ class Features(NamedTuple):
         return Features(self.coordinates[rows], self.trend[rows])
 
 
+class Observations(NamedTuple):
+    """What a surrogate learns from.
+
+    Attributes:
+        targets: (n, n_outputs), on a scale near 1.
+        variances: (n,), of targets that are only estimates, on top of the noise.
+    """
+
+    features: Features
+    targets: Array
+    variances: Array | float = 0.0
+
+
 class Surrogate(Protocol):
-    """A model of (n, n_outputs) targets whose prior mean is zero.
+    """A model of targets whose prior mean is zero.
 
     Attributes:
         noise: (n_outputs,), the variance of an observation about the prediction.

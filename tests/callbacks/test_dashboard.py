@@ -1,6 +1,8 @@
 import json
 import pickle
+import re
 import sys
+import uuid
 from types import SimpleNamespace
 from wsgiref.util import setup_testing_defaults
 
@@ -9,6 +11,7 @@ import optuna
 import optuna_dashboard
 import plotly.graph_objects as go
 import pytest
+from support import open_storage
 
 from optuna_swarm import DashboardCallback, GWOSampler
 from optuna_swarm._callbacks import dashboard
@@ -75,18 +78,45 @@ def test_one_callback_serves_several_studies_and_pickles():
         assert figures(study)["swarm-positions"]["layout"]["yaxis"]["title"]["text"] == "y"
 
 
-def test_processes_and_threads_leave_three_whole_figures(tmp_path):
-    url = f"sqlite:///{tmp_path}/s.db"
-    study, callback = optuna.create_study(storage=url, study_name="s"), DashboardCallback()
+def test_processes_and_threads_leave_three_whole_figures(storage_address):
+    storage, name, callback = open_storage(storage_address), uuid.uuid4().hex, DashboardCallback()
+    study = optuna.create_study(storage=storage, study_name=name)
 
     def work():
-        worker = optuna.load_study(storage=url, study_name="s", sampler=GWOSampler())
+        worker = optuna.load_study(storage=storage, study_name=name, sampler=GWOSampler())
         worker.optimize(lambda t: t.suggest_float("x", 0, 1), 8, n_jobs=2, callbacks=[callback])
 
     joblib.Parallel(2)(joblib.delayed(work)() for _ in range(2))
     assert len(figures(study)) == 3
     callback.publish(study)
     assert reaches(study) == ["Up to trial 15</sub>"] * 3
+
+
+@pytest.mark.parametrize("workers", ["one", "a new one for each trial"])
+def test_slow_trials_at_most_double_a_journal(tmp_path, monkeypatch, workers):
+    monkeypatch.setattr(dashboard, "time", SimpleNamespace(monotonic=iter(range(10**9)).__next__))
+    monkeypatch.setattr(dashboard, "_STALE_SECONDS", 0)
+    callback, sizes = DashboardCallback(time_share=1), []
+    drawing = callback if workers == "one" else lambda *args: DashboardCallback()(*args)
+    for callbacks in [], [drawing]:
+        path = tmp_path / f"{len(callbacks)}.log"
+        study = optuna.create_study(storage=open_storage(str(path)), sampler=GWOSampler(seed=0))
+        study.optimize(objective, 150, callbacks=callbacks)
+        sizes.append(path.stat().st_size)
+    assert sizes[1] < 2 * sizes[0]
+    assert int(re.search(r"\d+", reaches(study)[0])[0]) > 110
+
+
+def test_no_piece_of_a_figure_outgrows_a_mysql_column(storage_address):
+    labels = [f"{index} " + '"é' * 100 for index in range(60)]
+    study = optuna.create_study(storage=open_storage(storage_address), study_name=uuid.uuid4().hex)
+    study.optimize(lambda t: len(t.suggest_categorical("c", labels)) + objective(t), 3)
+    for params in ["c"], ["x"]:  # the second leaves pieces of the first to be cleared
+        DashboardCallback(params).publish(study)
+        stored = study._storage.get_study_system_attrs(study._study_id)
+        assert sum("positions" in key for key in stored) > 1
+        assert max(len(json.dumps(value)) for value in stored.values()) < 65_535
+        assert figures(study)["swarm-positions"]["layout"]["yaxis"]["title"]["text"] == params[0]
 
 
 def test_each_objective_gets_its_own_convergence():

@@ -43,9 +43,13 @@ def test_stops_exactly_patience_trials_after_the_last_gain(costs, patience, maxi
     assert count == last_gain + 1 + patience
 
 
-@pytest.mark.parametrize("no_gain", [prune, math.nan, math.inf, constrained(-100, 1)])
+@pytest.mark.parametrize("no_gain", [prune, math.nan, math.inf, -math.inf, constrained(-100, 1)])
 def test_trials_with_no_feasible_value_bring_no_gain(no_gain):
     assert trials_run([1, no_gain], StopOnPlateau(3)) == 4
+
+
+def test_minus_infinity_is_no_record_to_beat():
+    assert trials_run([9, -math.inf, 8, 7, 6, 5], StopOnPlateau(3)) == 9
 
 
 def test_a_study_that_only_fails_is_stopped():

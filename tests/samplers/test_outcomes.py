@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import warnings
 
 import numpy as np
 import optuna
@@ -114,7 +115,7 @@ def test_a_constant_objective_is_explored(default):
 
 
 @pytest.mark.parametrize("fault", ["singular", "nan"])
-def test_a_broken_surrogate_fails_no_trial(default, monkeypatch, fault):
+def test_a_broken_surrogate_fails_no_trial_and_is_reported_once(default, monkeypatch, fault, log):
     def broken(covariance, noise):
         if fault == "singular":
             raise np.linalg.LinAlgError
@@ -125,6 +126,7 @@ def test_a_broken_surrogate_fails_no_trial(default, monkeypatch, fault):
     study = run(default, bowl, 100)
     assert len(set(points(study))) == 100
     assert study.best_value < 0.1
+    assert len([line for line in log if "surrogate could not be fitted" in line]) == 1
 
 
 def learning_curve(trial):
@@ -249,3 +251,82 @@ def test_several_objectives_with_mixed_directions_and_a_constraint(default):
 def test_published_variants_refuse_several_objectives(name):
     with pytest.raises(ValueError, match=r"one objective, but this study has 2.*guided"):
         run(name, two_objectives, 1, directions=["minimize"] * 2)
+
+
+def straight_cliff(x, y):
+    return math.nan if x > 0.5 else (x - 1.5) ** 2 + (y + 2) ** 2 - 1
+
+
+def round_hole(x, y):
+    return math.nan if x**2 + y**2 < 4 else (x - 0.5) ** 2 + y**2 - 2.25
+
+
+@pytest.mark.parametrize("surface", [straight_cliff, round_hole])
+def test_failures_come_in_no_long_streak_beside_an_optimum_on_a_cliff(default, surface):
+    def objective(trial):
+        return surface(trial.suggest_float("x", -5, 5), trial.suggest_float("y", -5, 5))
+
+    studies = [run(default, objective, 100, seed) for seed in range(3)]
+    for study in studies:
+        assert "x" * 7 not in "".join("x" if t.value is None else "." for t in study.trials)
+    assert np.median([study.best_value for study in studies]) < 0.3
+
+
+def smooth_grid(trial):
+    return (trial.suggest_int("depth", 1, 12) - 4) ** 2 + (trial.suggest_int("k", 1, 60) - 40) ** 2
+
+
+def corner(trial):
+    return trial.suggest_int("a", 0, 30) + trial.suggest_categorical("b", [3, 0, 2, 1])
+
+
+@pytest.mark.parametrize("objective", [smooth_grid, corner])
+@pytest.mark.parametrize("accident", ["failed", "left running"])
+def test_an_optimum_lost_to_an_accident_gets_a_second_try(default, objective, accident):
+    for seed in range(3):
+        study, visits = optuna.create_study(sampler=make(default, seed)), []
+        while len(visits) < 2 and (trial := study.ask()).number < 90:
+            if value := objective(trial):
+                study.tell(trial, value)
+                continue
+            visits.append(trial.number)
+            if accident == "failed":
+                study.tell(trial, state=TrialState.FAIL)
+        assert len(visits) == 2
+        assert visits[1] - visits[0] < 30
+
+
+def test_a_point_that_always_fails_is_tried_just_twice(default):
+    study = run(default, lambda trial: smooth_grid(trial) or math.nan, 120)
+    assert len(study.get_trials(states=[TrialState.FAIL])) == 2
+
+
+def beyond_the_line(trial):
+    return [trial.params["x"] - trial.params["y"] - 1.5]
+
+
+def test_constraints_func_carries_on_from_tpe(variant):
+    def scenario(sampler, n_trials):
+        tpe = optuna.samplers.TPESampler(seed=0, constraints_func=beyond_the_line)
+        study = optuna.create_study(sampler=tpe)
+        study.optimize(bowl, 10)
+        study.sampler = sampler
+        study.optimize(bowl, n_trials)
+        assert all(t.constraints == {"0": beyond_the_line(t)[0]} for t in study.trials)
+        return study.best_value
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        best = scenario(make(variant, constraints_func=beyond_the_line), 70)
+    assert best >= 2 - 1e-9
+    if variant in DEFAULTS:
+        assert best < 2.02
+
+
+def test_resuming_without_the_constraints_func_is_reported_once(log):
+    study = optuna.create_study(sampler=make("gwo", constraints_func=beyond_the_line))
+    study.optimize(bowl, 5)
+    assert log == []
+    study.sampler = make("gwo")
+    study.optimize(bowl, 5)
+    assert ["constraints_func" in line for line in log] == [True]

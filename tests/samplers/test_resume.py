@@ -237,3 +237,28 @@ def test_studies_stored_in_format_1_resume(variant, tmp_path):
     assert_all_members_moved(study, since=len(before))
     if variant in DEFAULTS:
         assert study.best_value < 1e-3
+
+
+@pytest.mark.parametrize("n_before", [0, 1, 9])
+def test_a_study_recreated_in_the_other_direction(n_before):
+    storage, sampler = optuna.storages.RDBStorage("sqlite://"), make("gwo", n_trials=40)
+    study = optuna.create_study(storage=storage, study_name="s", sampler=sampler)
+    study.optimize(bowl, n_before)
+    bowl(study.ask())
+    optuna.delete_study(study_name="s", storage=storage)
+    options = {"storage": storage, "study_name": "s", "direction": "maximize"}
+    study = optuna.create_study(sampler=sampler, **options)
+    study.optimize(lambda trial: -bowl(trial), 12)
+    assert [t.params for t in study.trials] == [t.params for t in run("gwo", bowl, 12).trials]
+
+
+@pytest.mark.parametrize("earlier", ["random", "gwo-classic"])
+def test_taking_over_a_long_study_builds_on_its_history(default, earlier):
+    samplers = {"random": optuna.samplers.RandomSampler(0), "gwo-classic": make("gwo-classic")}
+    study = optuna.create_study(sampler=samplers[earlier])
+    study.enqueue_trial({"x": 1.5001, "y": -2.0001})  # so that the other sampler never gains
+    study.optimize(bowl, 300)
+    study.sampler = make(default)
+    study.optimize(bowl, 10)
+    assert "restart" not in {trial.user_attrs["swarm_move"] for trial in study.trials[300:]}
+    assert min(trial.value for trial in study.trials[300:]) < 1e-2

@@ -105,6 +105,7 @@ def test_keeps_gaining_digits_in_a_rotated_valley_then_starts_afresh(default):
         (DALSOSampler, {"population_size": 3}, "population_size .* at least 4, got 3"),
         (GWOSampler, {"population_size": 5.5}, "population_size .* integer .* 5.5"),
         (GWOSampler, {"seed": -1}, "seed .* at least 0, got -1"),
+        (GWOSampler, {"constraints_func": [0]}, "constraints_func .* got .0."),
         (GWOSampler, {"seed": "1"}, "seed .* got '1'"),
         (GWOSampler, {"variant": "lso"}, "variant .* 'guided', 'classic', got 'lso'"),
         (GWOSampler, {"variant": "classic"}, "needs n_trials"),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import optuna
 import pytest
-from support import DEFAULTS, assert_solves, bowl, finite_best, points, run, search
+from support import DEFAULTS, assert_solves, bowl, finite_best, make, points, run, search
 
 
 def test_nested_conditions(variant):
@@ -192,3 +192,76 @@ def test_an_exhausted_space_goes_on(variant):
     assert np.isfinite([trial.value for trial in study.trials]).all()
     if variant in DEFAULTS:
         assert len(set(points(study)[:4])) == 4
+
+
+@pytest.mark.parametrize("highs", [(9, 8, 7), (6, 5, 6, 5, 6)])
+def test_a_range_that_stops_changing_is_an_ordinary_range_again(default, highs):
+    def within(high):
+        return lambda t: sum((t.suggest_float(name, -5, high) - 2) ** 2 for name in "xyz")
+
+    study = optuna.create_study(sampler=make(default))
+    for high in highs:
+        study.optimize(within(high), n_trials=2)
+    study.optimize(within(5), n_trials=40)
+    assert study.best_value < 1e-2
+    assert set(study.sampler.infer_relative_search_space(study, study.trials[-1])) == set("xyz")
+
+
+def test_a_dependent_integer_range_polished_for_long(default):
+    def objective(trial):
+        extra = trial.suggest_categorical("kind", [0, 1, 2])
+        below = trial.suggest_int("below", 0, trial.suggest_int("top", 1, 10))
+        return (trial.suggest_float("x", -5, 5) - 2) ** 2 + (below - 3) ** 2 + extra
+
+    assert run(default, objective, 200).best_value < 1e-6  # a numerical warning is an error here
+
+
+@pytest.mark.parametrize("wrappers", [1, 2])
+def test_a_whole_batch_suits_a_newly_fixed_value(default, wrappers):
+    def objective(trial):
+        x, y = trial.suggest_float("x", -5, 5), trial.suggest_float("y", -5, 5)
+        return (y - x) ** 2 + 0.1 * x**2
+
+    study = run(default, objective, 30)
+    for fixed in [{"x": 3}, {"unused": 0}][:wrappers]:
+        study.sampler = optuna.samplers.PartialFixedSampler(fixed, study.sampler)
+    batch = [study.ask() for _ in range(4)]
+    assert min(map(objective, batch)) < 3
+    assert batch[0].params["y"] > 1
+
+
+def test_a_first_batch_covers_every_choice_and_both_ends(default):
+    study = optuna.create_study(sampler=make(default))
+    batch = [study.ask() for _ in range(40)]
+    assert len({t.suggest_categorical("c", range(10)) for t in batch[:10]}) == 10
+    assert {t.suggest_int("n", 1, 20) for t in batch} == set(range(1, 21))
+
+
+def test_a_new_name_in_every_trial_does_not_hide_the_lasting_ones(default):
+    def objective(trial):
+        return bowl(trial) + 0 * trial.suggest_float(f"once{trial.number}", 0, 1)
+
+    assert run(default, objective, 120).best_value < 1e-4
+
+
+def many_branches(trial):
+    branch = trial.suggest_categorical("branch", range(40))
+    loss = sum((trial.suggest_float(f"p{branch}_{i}", 0, 1) - 0.3) ** 2 for i in range(3))
+    trial.set_user_attr("loss", loss)
+    return loss + branch / 40
+
+
+def test_more_parameters_than_are_steered_at_once(default):
+    study, *others = (run(default, many_branches, 150, seed) for seed in range(3))
+    assert np.median([each.best_trial.user_attrs["loss"] for each in (study, *others)]) < 1e-3
+    resumed = run(default, many_branches, 0)
+    resumed.add_trials(study.trials[:120])
+    resumed.optimize(many_branches, 30)
+    assert points(resumed) == points(study)
+
+
+def test_a_thousand_choices(default):
+    def objective(trial):
+        return bowl(trial) + trial.suggest_categorical("choice", range(1000)) % 4
+
+    assert run(default, objective, 100).best_value < 0.05

@@ -46,12 +46,14 @@ def test_any_position_decodes_to_an_allowed_value_that_encodes_back(distribution
     def trial_at(value):
         return optuna.create_trial(params={"p": value}, distributions={"p": distribution}, value=0)
 
-    space = Space([trial_at(Axis(distribution).at(0.5))])
+    space = Space({"p": distribution})
     position = space.snap(np.array([[share]]))[0]
     value = space.decode(space.to_points(position), 0, distribution)
     assert type(value) in (int, float, str)
     stored = trial_at(value)  # Optuna refuses a value that is out of range or off the grid
-    assert space.to_positions(np.array(space.encode(stored))) == pytest.approx(position, abs=1e-6)
+    assert space.to_positions(np.array(space.encode(stored, "p")[0])) == pytest.approx(
+        position, abs=1e-6
+    )
 
 
 @given(st.integers(2, 12))

@@ -11,7 +11,7 @@ from optuna_swarm._guided.regimes import GLOBAL
 from optuna_swarm._surrogates.blas import product
 from optuna_swarm._surrogates.fitting import KernelPosterior, Layout, fit_kernel
 from optuna_swarm._surrogates.gaussian_process import GaussianProcess
-from optuna_swarm._surrogates.interface import Features
+from optuna_swarm._surrogates.interface import Features, Observations
 from optuna_swarm._surrogates.kernel import Kernel
 
 KERNEL = Kernel(
@@ -56,7 +56,7 @@ def test_posterior(seed, n, n_outputs):
     rng = np.random.default_rng(seed)
     observed, query = random_features(rng, n), random_features(rng, 9)
     targets = rng.normal(size=(n, n_outputs))
-    model = GaussianProcess(KERNEL, observed, targets)
+    model = GaussianProcess(KERNEL, Observations(observed, targets))
     mean, share, signal = dense_posterior(observed, targets, query)
     np.testing.assert_allclose(model.predict(query), [mean, share * signal], atol=1e-8)
     at_observed = dense_posterior(observed, targets, observed)[0]
@@ -72,7 +72,7 @@ def test_conditioning_equals_observing_the_believed_values(floor):
         both.take(slice(20, 25)),
         rng.normal(size=(20, 2)),
     )
-    model = GaussianProcess(KERNEL, observed, targets)
+    model = GaussianProcess(KERNEL, Observations(observed, targets))
     expected, _, signal = dense_posterior(observed, targets, added)
     believed = model.condition_on(added, floor)
     np.testing.assert_allclose(believed, np.maximum(expected, floor), atol=1e-8)
@@ -86,16 +86,28 @@ def test_the_kernel_fit_has_the_right_gradient(seed, n_features, n_outputs):
     rng = np.random.default_rng(seed)
     features, targets = random_features(rng, 15, n_features), rng.normal(size=(15, n_outputs))
     layout = Layout(np.arange(n_features), n_features)
-    posterior = KernelPosterior(features, targets, layout, GLOBAL.hyperprior)
+    posterior = KernelPosterior(
+        Observations(features, targets, rng.random(15)), layout, GLOBAL.hyperprior
+    )
     z = rng.normal(0, 0.5, posterior.n_variables)
     numeric = approx_fprime(z, lambda z: posterior.loss(z)[0], 1e-6)
     np.testing.assert_allclose(posterior.loss(z)[1], numeric, rtol=5e-3, atol=5e-3)
 
 
+def test_a_very_uncertain_observation_counts_for_nothing():
+    rng = np.random.default_rng(0)
+    observed, query, targets = random_features(rng, 9), random_features(rng, 5), rng.random((9, 1))
+    model = GaussianProcess(KERNEL, Observations(observed, targets, np.array([0] * 8 + [1e12])))
+    mean = dense_posterior(observed.take(slice(8)), targets[:8], query)[0]
+    np.testing.assert_allclose(model.predict(query)[0], mean, atol=1e-8)
+
+
 def test_the_fit_finds_the_parameter_that_matters():
     features = random_features(np.random.default_rng(0), 40)
     targets = np.sin(6 * features.coordinates[:, [1]])
-    scales = fit_kernel(features, targets, Layout(np.arange(3), 0), GLOBAL.hyperprior).scales
+    scales = fit_kernel(
+        Observations(features, targets), Layout(np.arange(3), 0), GLOBAL.hyperprior
+    ).scales
     assert scales[1] > 4 * scales[[0, 2]].max()
 
 

@@ -65,20 +65,32 @@ def _training_set(
     history: History, ranking: Ranking, region: Region, regime: Regime
 ) -> TrainingSet:
     chosen = region.select(history, ranking.numbers, CAPACITY)
-    costs = _warp(ranking.costs[chosen], regime.output_warp)
-    return TrainingSet(ranking.numbers[chosen], costs - regime.prior_mean)
+    costs, deviations = ranking.costs[chosen], ranking.deviations[chosen, None]
+    warp = _OutputWarp(costs, regime.output_warp)
+    targets = warp(costs)
+    variances = (warp(costs + deviations) - targets)[:, 0] ** 2 if deviations.any() else 0.0
+    return TrainingSet(ranking.numbers[chosen], targets - regime.prior_mean, variances)
 
 
-def _warp(costs: Array, output_warp: float) -> Array:
-    """Standardised costs: nearly linear close to the best, and logarithmic further off."""
-    gaps = costs - costs.min(axis=0)
-    n, n_objectives = gaps.shape
-    middle = np.minimum((n + (gaps == 0).sum(axis=0)) // 2, n - 1)  # of the gaps above zero
-    typical_gap = np.sort(gaps, axis=0)[middle, np.arange(n_objectives)]
-    unit = output_warp * typical_gap + 1e-300
-    warped = np.log1p(np.minimum(gaps, MAX_GAP * unit) / unit)
-    warped -= warped.sum(axis=0) / n
-    return warped / (np.sqrt((warped**2).sum(axis=0) / n) + 1e-12)
+class _OutputWarp:
+    """Standardises costs: nearly linearly close to the best, and logarithmically further off."""
+
+    def __init__(self, costs: Array, n_typical_gaps: float) -> None:
+        self._best = costs.min(axis=0)
+        gaps = costs - self._best
+        n, n_objectives = gaps.shape
+        middle = np.minimum((n + (gaps == 0).sum(axis=0)) // 2, n - 1)  # of the gaps above zero
+        typical_gap = np.sort(gaps, axis=0)[middle, np.arange(n_objectives)]
+        self._unit = n_typical_gaps * typical_gap + 1e-300
+        logarithms = self._logarithms(costs)
+        self._mean = logarithms.sum(axis=0) / n
+        self._deviation = np.sqrt(((logarithms - self._mean) ** 2).sum(axis=0) / n) + 1e-12
+
+    def __call__(self, costs: Array) -> Array:
+        return (self._logarithms(costs) - self._mean) / self._deviation
+
+    def _logarithms(self, costs: Array) -> Array:
+        return np.log1p(np.minimum(costs - self._best, MAX_GAP * self._unit) / self._unit)
 
 
 def _front(trained: Trained, ranking: Ranking) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from optuna_swarm._guided.accidents import is_due_a_second_try
 from optuna_swarm._guided.regimes import Regime
 from optuna_swarm._guided.regions import Region
 from optuna_swarm._guided.terms.chance import log_chance_below_zero
@@ -17,6 +18,10 @@ from optuna_swarm._types import Array
 
 NOISE = LogNormal(0.4, 1.5)  # high, because many failures are accidents
 WEIGHT = 8  # a failure teaches less than a poor result, so its chance counts for more
+# Beside a cliff, the gain that is expected beyond it can outweigh any weight. So after one, two or
+# more failures in a row, this chance of success comes before any gain.
+MIN_CHANCES = 0.6, 0.7, 0.8, 0.9, 0.99
+BARRIER = 1e9
 MAX_FAILURES = CAPACITY // 2  # in the training set
 
 
@@ -31,9 +36,15 @@ class Success(Term):
 
     def __init__(self, situation: Situation) -> None:
         self._surrogate = _train(situation).surrogate
+        has_failed = situation.history.states[situation.ranking.finished] == FAILED
+        streak = int(np.argmin(has_failed[::-1]))
+        self._min_log_chance = -np.inf
+        if streak:
+            self._min_log_chance = np.log(MIN_CHANCES[min(streak, len(MIN_CHANCES)) - 1])
 
     def score(self, positions: Array, features: Features) -> Array:
-        return WEIGHT * log_chance_below_zero(self._surrogate, features)
+        log_chance = log_chance_below_zero(self._surrogate, features)
+        return WEIGHT * log_chance - BARRIER * np.maximum(self._min_log_chance - log_chance, 0)
 
 
 def failing_places(situation: Situation) -> Features | None:
@@ -54,5 +65,7 @@ def _training_set(
     succeeded = ranking.numbers[region.select(history, ranking.numbers, CAPACITY)]
     pool = np.append(succeeded[0], ranking.failed[::-1])  # `select` starts from the best trial
     failed = pool[region.select(history, pool, MAX_FAILURES)[1:]]
+    numbers = np.append(succeeded, failed)
     labels = np.repeat([-1.0, 1.0], [len(succeeded), len(failed)])
-    return TrainingSet(np.append(succeeded, failed), labels[:, None])
+    is_kept = ~is_due_a_second_try(history, region, numbers, labels > 0)
+    return TrainingSet(numbers[is_kept], labels[is_kept, None])
