@@ -180,7 +180,7 @@ def by_storage(url: str | None) -> None:
 def model_and_import() -> None:
     rng = np.random.default_rng(0)
     features, candidates = (
-        Features(rng.random((n, N_PARAMS)) - 0.5, np.zeros(n)) for n in (64, 250)
+        Features(rng.random((n, N_PARAMS)) - 0.5, np.zeros((n, 1))) for n in (64, 250)
     )
     targets = np.sin(4 * features.coordinates[:, :3]).sum(axis=1, keepdims=True)
 

@@ -16,6 +16,7 @@ from optuna_swarm import DALSOSampler, GWOSampler
 from optuna_swarm._adapter import SwarmSampler
 from optuna_swarm._guided.acquisition import Acquisition, flat_acquisition
 from optuna_swarm._guided.candidates import Candidates
+from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.regimes import GLOBAL
 from optuna_swarm._guided.rehearsal import MOVES_PER_ROUND
 from optuna_swarm._guided.strategy import Guided
@@ -28,7 +29,9 @@ from optuna_swarm._swarms.moves import Swarm
 class NoSurrogate(Guided):
     """The swarm alone: a wolf takes the first unvisited move that it makes."""
 
-    def acquisition(self, request: Request, ranking: Ranking, n_idle: int) -> Acquisition:
+    def acquisition(
+        self, request: Request, ranking: Ranking, n_idle: int, priors: list[Prior]
+    ) -> Acquisition:
         return flat_acquisition(request.history, ranking)
 
 
@@ -50,6 +53,7 @@ SIZE = GWOSampler().population_size
 SAMPLERS: dict[str, Callable[[int], BaseSampler]] = {
     "GWO": lambda seed: GWOSampler(seed=seed),
     "DALSO": lambda seed: DALSOSampler(seed=seed),
+    "GWO-blind": lambda seed: GWOSampler(seed=seed, builtin_priors=False),
     "swarm-only": lambda seed: SwarmSampler(NoSurrogate(wolves.guided_moves, SIZE), seed),
     "surrogate-only": lambda seed: SwarmSampler(NoSwarm(wolves.guided_moves, SIZE), seed),
     "TPE": lambda seed: optuna.samplers.TPESampler(seed=seed),

@@ -127,7 +127,7 @@ class SwarmSampler(BaseSampler):
             study._storage.set_trial_system_attr(trial._trial_id, tags.KEY, tag.stored())
         for key, value in tag.shown().items():
             study._storage.set_trial_user_attr(trial._trial_id, key, value)
-        return {n: self._value(proposal, trial, n, d) for n, d in search_space.items()}
+        return {n: self._value(history, proposal, trial, n, d) for n, d in search_space.items()}
 
     def sample_independent(
         self,
@@ -138,8 +138,9 @@ class SwarmSampler(BaseSampler):
     ) -> Any:
         """Serves parameters that are new, or whose range differs from the one that was expected."""
         with self._lock:
-            proposal = self._memory(study).proposals.get(trial.number)
-        return self._value(proposal, trial, param_name, param_distribution)
+            memory = self._memory(study)
+            proposal = memory.proposals.get(trial.number)
+        return self._value(memory.history, proposal, trial, param_name, param_distribution)
 
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
@@ -152,12 +153,18 @@ class SwarmSampler(BaseSampler):
         return self._entropy if self.seed is None else self.seed
 
     def _value(
-        self, proposal: Proposal | None, trial: FrozenTrial, name: str, target: BaseDistribution
+        self,
+        history: History,
+        proposal: Proposal | None,
+        trial: FrozenTrial,
+        name: str,
+        target: BaseDistribution,
     ) -> Any:
         if proposal and name in proposal.space.columns:
             return proposal.space.decode(proposal.point, proposal.space.columns[name], target)
-        axis = Axis(target)
-        return axis.at(self._strategy.first_guess(self._seed, trial.number, name, axis))
+        known = {**trial.distributions, name: target}
+        share = self._strategy.first_guess(history, self._seed, trial.number, name, known)
+        return Axis(target).at(share)
 
     def _memory(self, study: Study) -> _StudyMemory:
         if len(study.directions) > 1 and not self._strategy.handles_several_objectives:

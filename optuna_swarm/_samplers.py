@@ -1,17 +1,23 @@
 """The two public samplers: their options, and the strategy that each variant runs."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, Literal
 
+from optuna import Study
+
 from optuna_swarm._adapter import ConstraintsFunc, SwarmSampler
 from optuna_swarm._arguments import check_choice, check_integer, check_positive
+from optuna_swarm._guided.priors.earlier_studies import read_sources
+from optuna_swarm._guided.priors.knowledge import Knowledge
+from optuna_swarm._guided.priors.recognition import recognise
 from optuna_swarm._guided.strategy import Guided
 from optuna_swarm._published.lions import ClassicLions, LionSwarm
 from optuna_swarm._published.strategy import Published
 from optuna_swarm._published.wolves import ClassicWolves
 from optuna_swarm._strategy import Strategy
+from optuna_swarm._study.history import read_history
 from optuna_swarm._swarms import lions, wolves
 from optuna_swarm._swarms.moves import Moves
 
@@ -27,7 +33,27 @@ OPTION_CHECKS: dict[str, Callable[[str, Any], float]] = {
 }
 
 
-class GWOSampler(SwarmSampler):
+class _InformedSampler(SwarmSampler):
+    def __init__(
+        self,
+        strategy: Strategy,
+        seed: int | None,
+        constraints_func: ConstraintsFunc | None,
+        variant: str,
+        knowledge: Knowledge,
+    ) -> None:
+        super().__init__(strategy, seed, constraints_func)
+        self.variant, self._knowledge = variant, knowledge
+
+    def recognised_parameters(self, study: Study) -> dict[str, tuple[str, str]]:
+        """The study's parameters that have a built-in prior, as `{"svr__C": ("svm", "C")}`."""
+        if not self._knowledge.uses_builtin(len(study.directions)):
+            return {}
+        meanings = recognise(read_history(study).space.distributions())
+        return {name: (each.model, each.hyperparameter) for name, each in meanings.items()}
+
+
+class GWOSampler(_InformedSampler):
     """A pack of grey wolves, led by its alpha, beta and delta.
 
     Example:
@@ -40,6 +66,10 @@ class GWOSampler(SwarmSampler):
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is the
             published algorithm, and needs `n_trials`.
+        builtin_priors: Whether "guided" recognises the hyperparameters of SVMs, boosted trees and
+            forests by their names, and starts where those usually do well.
+        source_studies: Earlier studies that "guided" learns from, as of the same model on other
+            data. They are read now, once.
         constraints_func: As in Optuna's samplers: gives a finished trial's constraint values,
             which are met at or below 0.
         n_trials: The budget over which "classic" spreads its schedule. "guided" ignores it.
@@ -55,6 +85,8 @@ class GWOSampler(SwarmSampler):
         population_size: int | None = None,
         seed: int | None = None,
         variant: Literal["guided", "classic"] = "guided",
+        builtin_priors: bool = True,
+        source_studies: Iterable[Study] | None = None,
         constraints_func: ConstraintsFunc | None = None,
         n_trials: int | None = None,
         decay_power: float | None = None,
@@ -62,14 +94,21 @@ class GWOSampler(SwarmSampler):
     ) -> None:
         options = {"decay_power": decay_power, "restart_after": restart_after}
         published: dict[str, type[Published]] = {"classic": ClassicWolves}
+        knowledge = _knowledge(variant, builtin_priors, source_studies)
         strategy = _build(
-            wolves.guided_moves, published, variant, population_size, 3, n_trials, options
+            wolves.guided_moves,
+            published,
+            variant,
+            population_size,
+            3,
+            n_trials,
+            options,
+            knowledge,
         )
-        super().__init__(strategy, seed, constraints_func)
-        self.variant = variant
+        super().__init__(strategy, seed, constraints_func, variant, knowledge)
 
 
-class DALSOSampler(SwarmSampler):
+class DALSOSampler(_InformedSampler):
     """A pride of lions, with differential mutation for its cubs and foraging.
 
     Example:
@@ -83,6 +122,10 @@ class DALSOSampler(SwarmSampler):
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is DALSO as
             reconstructed from its paper, and "lso" the plain lion swarm; both need `n_trials`.
+        builtin_priors: Whether "guided" recognises the hyperparameters of SVMs, boosted trees and
+            forests by their names, and starts where those usually do well.
+        source_studies: Earlier studies that "guided" learns from, as of the same model on other
+            data. They are read now, once.
         constraints_func: As in Optuna's samplers: gives a finished trial's constraint values,
             which are met at or below 0.
         n_trials: The budget over which the published variants spread their schedules. "guided"
@@ -100,6 +143,8 @@ class DALSOSampler(SwarmSampler):
         population_size: int | None = None,
         seed: int | None = None,
         variant: Literal["guided", "classic", "lso"] = "guided",
+        builtin_priors: bool = True,
+        source_studies: Iterable[Study] | None = None,
         constraints_func: ConstraintsFunc | None = None,
         n_trials: int | None = None,
         adult_ratio: float | None = None,
@@ -109,11 +154,20 @@ class DALSOSampler(SwarmSampler):
     ) -> None:
         options = {"adult_ratio": adult_ratio, "visual": visual, "step": step, "n_probes": n_probes}
         published: dict[str, type[Published]] = {"classic": ClassicLions, "lso": LionSwarm}
+        knowledge = _knowledge(variant, builtin_priors, source_studies)
         strategy = _build(
-            lions.guided_moves, published, variant, population_size, 4, n_trials, options
+            lions.guided_moves, published, variant, population_size, 4, n_trials, options, knowledge
         )
-        super().__init__(strategy, seed, constraints_func)
-        self.variant = variant
+        super().__init__(strategy, seed, constraints_func, variant, knowledge)
+
+
+def _knowledge(variant: str, builtin_priors: bool, source_studies: Any) -> Knowledge:
+    if not isinstance(builtin_priors, bool):
+        raise ValueError(f"builtin_priors must be True or False, got {builtin_priors!r}.")
+    if source_studies is not None and variant != "guided":
+        raise ValueError(f"source_studies is an option of variant 'guided', not of {variant!r}.")
+    sources = [] if source_studies is None else read_sources(source_studies)
+    return Knowledge(builtin_priors and variant == "guided", sources)
 
 
 def _build(
@@ -124,6 +178,7 @@ def _build(
     smallest_population: int,
     n_trials: int | None,
     options: dict[str, Any],
+    knowledge: Knowledge,
 ) -> Strategy:
     check_choice("variant", variant, ["guided", *published])
     if population_size is None:
@@ -140,7 +195,7 @@ def _build(
                 f"not of {variant!r}."
             )
     if variant == "guided":
-        return Guided(moves, population_size)
+        return Guided(moves, population_size, knowledge)
     if n_trials is None:
         raise ValueError(
             f"variant={variant!r} needs n_trials for its schedule, got None. Pass the study's "

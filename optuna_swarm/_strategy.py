@@ -2,13 +2,13 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from optuna.distributions import BaseDistribution
 
-from optuna_swarm._space.axis import Axis
 from optuna_swarm._study.history import History
 from optuna_swarm._study.in_flight import InFlight
 from optuna_swarm._study.tags import Tag
@@ -41,8 +41,18 @@ class Strategy(ABC):
     def propose(self, request: Request) -> tuple[Tag, Array]:
         """The trial's tag and its point in natural coordinates."""
 
-    def first_guess(self, seed: int, number: int, name: str, axis: Axis) -> float:
-        """Where along its range to put a parameter that the space does not hold."""
+    def first_guess(
+        self,
+        history: History,
+        seed: int,
+        number: int,
+        name: str,
+        known: Mapping[str, BaseDistribution],
+    ) -> float:
+        """Where along its range to put a parameter that the space does not hold.
+
+        `known` has its distribution, and those of the other parameters that are known so far.
+        """
         return named_rng(seed, name, number).random()
 
     def turns(self, history: History, number: int, n_in_flight: int) -> Iterator[Tag]:
@@ -57,7 +67,16 @@ class Strategy(ABC):
         for turn in count(last_turn + number - last.number):
             passes, member = divmod(turn, size)
             generation, phase = divmod(passes, self.n_phases)
-            yield Tag(number, generation, member, "", phase, last.restarted_at, n_in_flight)
+            yield Tag(
+                number,
+                generation,
+                member,
+                "",
+                phase,
+                last.restarted_at,
+                n_in_flight,
+                last.stale_before,
+            )
 
 
 def named_rng(seed: int, name: str, index: int) -> np.random.Generator:

@@ -11,8 +11,7 @@ from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
 from optuna_swarm import DALSOSampler, GWOSampler
-from optuna_swarm._study.history import History
-from optuna_swarm._study.outcomes import cost_signs
+from optuna_swarm._study.history import read_history
 
 VARIANTS = {
     "gwo": (GWOSampler, {}),
@@ -117,9 +116,7 @@ def finish(*processes):
 def history_of(trials, directions=("minimize",)):
     study = optuna.create_study(directions=directions)
     study.add_trials(trials)
-    history = History(cost_signs(study))
-    history.update(study.get_trials(deepcopy=False))
-    return history
+    return read_history(study)
 
 
 def trial_at(value, state=TrialState.COMPLETE, reports=None, constraints=None, **params):

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.regimes import GLOBAL, Regime
 from optuna_swarm._guided.regions import Region
 from optuna_swarm._guided.terms.contention import Contention
 from optuna_swarm._guided.terms.feasibility import Feasibility
 from optuna_swarm._guided.terms.improvement import ExpectedImprovement
+from optuna_swarm._guided.terms.prior import PriorPreference
 from optuna_swarm._guided.terms.spacing import Spacing
 from optuna_swarm._guided.terms.success import Success
 from optuna_swarm._guided.terms.term import Situation, Term
@@ -19,7 +21,14 @@ from optuna_swarm._study.history import History
 from optuna_swarm._study.ranking import Ranking
 from optuna_swarm._types import Array
 
-TERMS: tuple[type[Term], ...] = (ExpectedImprovement, Success, Feasibility, Spacing, Contention)
+TERMS: tuple[type[Term], ...] = (
+    ExpectedImprovement,
+    Success,
+    Feasibility,
+    Spacing,
+    Contention,
+    PriorPreference,
+)
 
 Score = Callable[[Array], Array]
 
@@ -33,16 +42,16 @@ class Acquisition(NamedTuple):
 
 
 def build_acquisition(
-    request: Request, ranking: Ranking, regime: Regime, n_idle: int
+    request: Request, ranking: Ranking, regime: Regime, n_idle: int, priors: list[Prior]
 ) -> Acquisition:
     history = request.history
     n_needed = max(term.n_trials_needed(history, ranking.finished) for term in TERMS)
-    trainer = Trainer(history, ranking, regime, request.pinned, request.fits, n_needed)
+    trainer = Trainer(history, ranking, regime, request.pinned, request.fits, n_needed, priors)
     situation = Situation(history, request.in_flight, ranking, regime, trainer, n_idle)
     terms = [term(situation) for term in TERMS if term.applies(situation)]
 
     def score(positions: Array) -> Array:
-        features = trainer.region.features(positions)
+        features = trainer.features(positions)
         return np.sum([term.score(positions, features) for term in terms], axis=0)
 
     return Acquisition(regime, trainer.region, score)

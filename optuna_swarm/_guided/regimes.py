@@ -60,6 +60,7 @@ class Regime:
     n_rounds: int = 3
     n_scouts: int = 24
     n_redrawn: float = 0.6
+    uses_priors: bool = True
 
 
 # The whole space, taken to be smooth.
@@ -127,6 +128,7 @@ LOCAL = Regime(
     n_rounds=2,  # moves start near their goal
     n_scouts=0,
     n_redrawn=0,
+    uses_priors=False,  # they know nothing at this scale
 )
 
 

@@ -58,9 +58,9 @@ class Region(ABC):
     def _trend(self, local: Array, is_off: Array) -> Array:
         """The squared distance from the centre, standardised, times the trend's expected size."""
         if not self._edge_trend or not local.shape[1]:
-            return np.zeros(len(local))
+            return np.zeros((len(local), 1))
         # A uniform coordinate's square has mean 1/12 and variance 1/180.
-        squares = ((local**2 - 1 / 12) * ~is_off).sum(axis=1)
+        squares = ((local**2 - 1 / 12) * ~is_off).sum(axis=1, keepdims=True)
         return squares * (self._edge_trend * (180 / local.shape[1]) ** 0.5)
 
 

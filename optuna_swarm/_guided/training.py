@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from optuna_swarm._guided.priors.beliefs import Beliefs
+from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.regimes import Regime
 from optuna_swarm._guided.regions import Region
 from optuna_swarm._study.history import History
@@ -55,17 +57,31 @@ class Trainer:
         pinned: Array | None,
         fits: FitCache,
         n_needed: int,
+        priors: list[Prior],
     ) -> None:
         self._history, self._ranking, self._regime = history, ranking, regime
         self._pinned, self._fits = pinned, fits
         n = len(ranking.finished)
         self._settled = ranking.finished[: max(n - n % regime.refit_interval(n), n_needed)]
         pinned_key = None if pinned is None else pinned.tobytes()
-        self._key = self._settled[0], self._settled[-1], len(self._settled), pinned_key
+        self._key = self._settled[0], self._settled[-1], len(self._settled), len(priors), pinned_key
         self._trained: dict[Collect, Trained] = {}
         self.region = fits.get(
             regime.name, self._key, lambda: regime.region(history, self._settled_ranking.numbers)
         )
+
+        self.beliefs: Beliefs | None = None
+        if priors and regime.uses_priors:
+            self.beliefs = fits.get(
+                Beliefs, self._key, lambda: Beliefs(priors, history, self._settled_ranking)
+            )
+
+    def features(self, positions: Array) -> Features:
+        """The region's, with a trend for each prior."""
+        features = self.region.features(positions)
+        if self.beliefs is None:
+            return features
+        return features._replace(trend=np.hstack([features.trend, self.beliefs.trends(positions)]))
 
     def train(self, collect: Collect, hyperprior: Hyperprior) -> Trained:
         """A surrogate of the training set that `collect` draws from a ranking."""
@@ -84,7 +100,7 @@ class Trainer:
 
     def _collect(self, collect: Collect, ranking: Ranking) -> tuple[Array, Observations]:
         numbers, targets, variances = collect(self._history, ranking, self.region, self._regime)
-        features = self.region.features(self._history.positions(numbers))
+        features = self.features(self._history.positions(numbers))
         return numbers, Observations(features, targets, variances)
 
     @cached_property

@@ -1,6 +1,7 @@
 """One Optuna distribution as an interval of natural coordinates."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,6 +54,10 @@ class Axis:
     def at(self, share: float) -> Any:
         """The value that lies this share of the way along the axis."""
         return self.decode(self.low + share * (self.high - self.low))
+
+    def share_of(self, value: Any) -> float:
+        """How far along the axis a value lies: outside 0 to 1 if it is out of range, or NaN."""
+        return (self.encode(value) - self.low) / max(self.high - self.low, sys.float_info.min)
 
     def cell(self, value: Any) -> tuple[float, float]:
         """The shares of the way along the axis between which `at` gives this value."""

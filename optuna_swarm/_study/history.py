@@ -6,13 +6,14 @@ It reads each finished trial once, and can be rebuilt from the storage.
 import math
 
 import numpy as np
+from optuna import Study
 from optuna.trial import FrozenTrial, TrialState
 
 from optuna_swarm._space.catalogue import Catalogue
 from optuna_swarm._space.space import ROUNDING, Space
 from optuna_swarm._space.visited import ACCIDENT, VISIT, Visited
 from optuna_swarm._study.curves import Curve
-from optuna_swarm._study.outcomes import has_result, violation
+from optuna_swarm._study.outcomes import cost_signs, has_result, violation
 from optuna_swarm._study.placement import move_to_space, place
 from optuna_swarm._study.tags import Tag, read_tag
 from optuna_swarm._types import Array
@@ -33,12 +34,14 @@ class History:
         is_guided: whether a guided swarm proposed the trial.
         constraints: (rows, n_constraints); NaN where a trial did not set one.
         visited: the positions of the finished trials.
+        stale_before: the first trial whose result still holds, according to the tags.
         has_gaps: whether any finished trial left a parameter out.
     """
 
     def __init__(self, signs: Array) -> None:
         self.signs = signs
         self.size = 0
+        self.stale_before = 0
         self.trials: dict[int, FrozenTrial] = {}
         self.tags: dict[int, Tag] = {}
         self.generation_starts: dict[int, int] = {}
@@ -84,11 +87,12 @@ class History:
         changed = [
             t for t in open_trials if t.state.is_finished() or t is not self.trials.get(t.number)
         ]
+        stale_before = self.stale_before
         for trial in changed:
             self._read(trial)
         finished = [trial.number for trial in changed if trial.state.is_finished()]
         space = self._catalogue.space(self.space) if finished else self.space
-        if space is not self.space:
+        if space is not self.space or self.stale_before != stale_before:
             self._adopt(space)
             finished = self.finished().tolist()
             changed += [self.trials[number] for number in self.unfinished & self.trials.keys()]
@@ -147,6 +151,7 @@ class History:
             self.tags[number] = tag
             self.members[number], self.n_in_flight[number] = tag.member, tag.in_flight
             self.is_guided[number] = not tag.is_published
+            self.stale_before = max(self.stale_before, tag.stale_before)
             start = self.generation_starts.get(tag.generation, number)
             self.generation_starts[tag.generation] = min(start, number)
         if trial.state.is_finished():
@@ -180,7 +185,15 @@ class History:
         n_placed = np.count_nonzero(~np.isnan(positions), axis=1)
         self.has_gaps |= bool((n_placed < len(self.space)).any())
         self.in_range[finished] = ~(np.abs(positions - 0.5) > 0.5 + ROUNDING).any(axis=1)
-        # A trial with parameters outside the space does not use up its position within it.
-        is_whole = n_placed >= self._n_varied[finished]
+        # Neither a stale trial nor one with parameters outside the space uses up its position.
+        is_whole = (n_placed >= self._n_varied[finished]) & np.greater_equal(
+            finished, self.stale_before
+        )
         whole = np.array(finished, int)[is_whole]
         self.visited.record(positions[is_whole], self.radii[whole], self._visit_weights[whole])
+
+
+def read_history(study: Study) -> History:
+    history = History(cost_signs(study))
+    history.update(study.get_trials(deepcopy=False))
+    return history

@@ -7,7 +7,7 @@ from optuna.trial import FrozenTrial
 KEY = "optuna_swarm"
 VERSION = 1
 STORED_NAMES = "number", "generation", "member", "move", "phase", "round_start", "in_flight"
-PUBLISHED = "published"  # stored only when true
+PUBLISHED, STALE_BEFORE = "published", "stale_before"  # stored only where they apply
 
 
 class Tag(NamedTuple):
@@ -18,11 +18,13 @@ class Tag(NamedTuple):
     phase: int = 0  # pass over the members within a generation; only foraging needs several
     restarted_at: int = 0  # number of the trial with which the guided swarm last started afresh
     in_flight: int = 0  # other trials that were unfinished when this one was proposed
+    stale_before: int = 0  # results of trials before this one no longer hold
     is_published: bool = False  # whether a published variant proposed it
 
     def stored(self) -> dict[str, Any]:
         stored = {"version": VERSION, **dict(zip(STORED_NAMES, self, strict=False))}
-        return stored | {PUBLISHED: True} if self.is_published else stored
+        optional = {STALE_BEFORE: self.stale_before, PUBLISHED: self.is_published}
+        return stored | {name: value for name, value in optional.items() if value}
 
     def shown(self) -> dict[str, Any]:
         return {
@@ -37,9 +39,10 @@ def read_tag(trial: FrozenTrial) -> Tag | None:
     stored = trial.system_attrs.get(KEY)
     if not isinstance(stored, dict) or stored.get("version") != VERSION:
         return None
-    tag = Tag._make([*map(stored.get, STORED_NAMES), stored.get(PUBLISHED) is True])
+    optional = stored.get(STALE_BEFORE, 0), stored.get(PUBLISHED) is True
+    tag = Tag._make([*map(stored.get, STORED_NAMES), *optional])
     counts = tag.number, tag.generation, tag.member, tag.phase, tag.restarted_at, tag.in_flight
-    if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
+    if not all(type(count) is int and 0 <= count < 2**31 for count in (*counts, tag.stale_before)):
         return None
-    sound = isinstance(tag.move, str) and tag.restarted_at <= tag.number == trial.number
-    return tag if sound else None
+    sound = isinstance(tag.move, str) and tag.number == trial.number
+    return tag if sound and tag.stale_before <= tag.restarted_at <= tag.number else None

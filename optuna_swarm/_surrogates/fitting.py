@@ -55,8 +55,14 @@ class _Group(NamedTuple):
 
 
 def fit_kernel(observations: Observations, layout: Layout, prior: Hyperprior) -> Kernel:
+    return best_fit(observations, layout, prior)[0]
+
+
+def best_fit(observations: Observations, layout: Layout, prior: Hyperprior) -> tuple[Kernel, float]:
+    """The kernel, and its negative log posterior."""
     posterior = KernelPosterior(observations, layout, prior)
-    return posterior.kernel(minimise(posterior.loss, np.zeros(posterior.n_variables), FIT_STEPS))
+    z, loss = minimise(posterior.loss, np.zeros(posterior.n_variables), FIT_STEPS)
+    return posterior.kernel(z), loss
 
 
 class KernelPosterior:
@@ -89,7 +95,7 @@ class KernelPosterior:
         self._short_range_scale = unit / prior.short_range_length
         scaled = features.coordinates * self._short_range_scale
         self._short_range = matern(distances(scaled, scaled))
-        self._trend = features.trend[:, None] * features.trend
+        self._trend = features.trend @ features.trend.T
 
     def kernel(self, z: Array) -> Kernel:
         values = self._centre + self._spread * z.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)

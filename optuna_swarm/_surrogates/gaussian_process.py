@@ -35,6 +35,17 @@ class GaussianProcess:
         variance = np.maximum(unexplained, MIN_VARIANCE)[:, None] * self._signal_variance
         return projected @ self._whitened, variance
 
+    def mean(self, features: Features) -> Array:
+        """Quicker than `predict`."""
+        covariance = self._kernel.covariance(self._kernel.embed(features), self._observed)
+        return covariance @ (self._whitener.T @ self._whitened)
+
+    def z_scores(self, regressors: Array) -> Array:
+        """For each column, its effect on the first output if it were added, in standard errors."""
+        whitened = self._whitener @ regressors
+        standard_errors = np.linalg.norm(whitened, axis=0) * self._signal_variance[0] ** 0.5
+        return self._whitened[:, 0] @ whitened / standard_errors
+
     def condition_on(self, features: Features, floor: Array | float = -np.inf) -> Array:
         points = self._kernel.embed(features)
         projected = self._project(points)

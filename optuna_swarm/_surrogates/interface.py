@@ -10,7 +10,7 @@ class Features(NamedTuple):
 
     Attributes:
         coordinates: (n, n_features), between which distances are measured.
-        trend: (n,), a feature that enters linearly.
+        trend: (n, n_trends), features that enter linearly, each times its expected effect.
     """
 
     coordinates: Array

@@ -3,7 +3,7 @@
 - a *main* Matérn-3/2 under a fitted metric, which warps, scales and shears the coordinates;
 - a weak *short-range* Matérn-3/2, which keeps the model unsure about directions that have seemed
   not to matter;
-- a linear trend.
+- linear trends.
 """
 
 from dataclasses import dataclass
@@ -53,11 +53,11 @@ class Kernel:
     def covariance(self, a: Embedding, b: Embedding) -> Array:
         covariance = matern(distances(a.main, b.main))
         covariance += self.short_range_variance * matern(distances(a.short_range, b.short_range))
-        covariance += a.trend[:, None] * b.trend
+        covariance += a.trend @ b.trend.T
         return covariance
 
     def variance(self, points: Embedding) -> Array:
-        return 1 + self.short_range_variance + points.trend**2
+        return 1 + self.short_range_variance + (points.trend**2).sum(axis=1)
 
 
 def distances(a: Array, b: Array) -> Array:

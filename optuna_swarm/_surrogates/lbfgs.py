@@ -10,8 +10,10 @@ MIN_CURVATURE = 1e-12
 MIN_GAIN = 0.03  # in log probability: no difference that the data could show
 
 
-def minimise(loss: Callable[[Array], tuple[float, Array]], z: Array, n_steps: int) -> Array:
-    """L-BFGS with backtracking, for a `loss` that also returns its gradient."""
+def minimise(
+    loss: Callable[[Array], tuple[float, Array]], z: Array, n_steps: int
+) -> tuple[Array, float]:
+    """L-BFGS with backtracking, for a `loss` that also returns its gradient. Gives z and loss."""
     value, gradient = loss(z)
     memory: list[tuple[Array, Array, float]] = []  # steps, changes of gradient, their products
     scale, step_size = 1 / max(1.0, float(np.linalg.norm(gradient))), 1.0
@@ -36,4 +38,4 @@ def minimise(loss: Callable[[Array], tuple[float, Array]], z: Array, n_steps: in
         z, value, gradient, step_size = z + step, new_value, new_gradient, 1.0
         if gain < MIN_GAIN:
             break
-    return z
+    return z, value

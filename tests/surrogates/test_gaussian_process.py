@@ -25,7 +25,7 @@ KERNEL = Kernel(
 
 
 def random_features(rng, n, n_features=3):
-    return Features(rng.random((n, n_features)) - 0.5, rng.normal(0, 0.3, n))
+    return Features(rng.random((n, n_features)) - 0.5, rng.normal(0, 0.3, (n, 2)))
 
 
 def covariance(a, b):
@@ -37,7 +37,7 @@ def covariance(a, b):
     main = cdist(metric(a.coordinates), metric(b.coordinates))
     short = 8 * cdist(a.coordinates, b.coordinates)
     materns = (1 + main) * np.exp(-main) + 0.1 * (1 + short) * np.exp(-short)
-    return materns + np.outer(a.trend, b.trend)
+    return materns + a.trend @ b.trend.T
 
 
 def dense_posterior(observed, targets, query):

@@ -9,6 +9,7 @@ from optuna_swarm._guided.terms.feasibility import Feasibility
 from optuna_swarm._guided.terms.success import Success, failing_places
 from optuna_swarm._guided.terms.term import Situation, Term
 from optuna_swarm._guided.training import CAPACITY, Trained, TrainingSet
+from optuna_swarm._guided.warp import OutputWarp
 from optuna_swarm._study.history import FAILED, History
 from optuna_swarm._study.outcomes import pareto_front
 from optuna_swarm._study.ranking import Ranking
@@ -16,7 +17,6 @@ from optuna_swarm._surrogates.interface import Features
 from optuna_swarm._types import Array
 
 LONG_WAIT = 20  # idle results, after which a regime's larger minimum improvement applies
-MAX_GAP = 30  # in units of the output warp; a cost such as 1e300 counts as no worse than this
 MIN_Z, MAX_Z = -1e4, 25  # past the second, the improvement is certain and erfcx would overflow
 
 
@@ -35,7 +35,7 @@ class ExpectedImprovement(Term):
         self._surrogate = trained.surrogate
         self._front = _front(trained, situation.ranking)
         if len(running := situation.in_flight.latest_positions):
-            believed = self._surrogate.condition_on(situation.trainer.region.features(running))
+            believed = self._surrogate.condition_on(situation.trainer.features(running))
             self._front = np.vstack([self._front, believed])
         if Success.applies(situation) and (failing := failing_places(situation)):
             floor = self._front.min(axis=0) if regime.failure_cost is None else regime.failure_cost
@@ -66,31 +66,10 @@ def _training_set(
 ) -> TrainingSet:
     chosen = region.select(history, ranking.numbers, CAPACITY)
     costs, deviations = ranking.costs[chosen], ranking.deviations[chosen, None]
-    warp = _OutputWarp(costs, regime.output_warp)
+    warp = OutputWarp(costs, regime.output_warp)
     targets = warp(costs)
     variances = (warp(costs + deviations) - targets)[:, 0] ** 2 if deviations.any() else 0.0
     return TrainingSet(ranking.numbers[chosen], targets - regime.prior_mean, variances)
-
-
-class _OutputWarp:
-    """Standardises costs: nearly linearly close to the best, and logarithmically further off."""
-
-    def __init__(self, costs: Array, n_typical_gaps: float) -> None:
-        self._best = costs.min(axis=0)
-        gaps = costs - self._best
-        n, n_objectives = gaps.shape
-        middle = np.minimum((n + (gaps == 0).sum(axis=0)) // 2, n - 1)  # of the gaps above zero
-        typical_gap = np.sort(gaps, axis=0)[middle, np.arange(n_objectives)]
-        self._unit = n_typical_gaps * typical_gap + 1e-300
-        logarithms = self._logarithms(costs)
-        self._mean = logarithms.sum(axis=0) / n
-        self._deviation = np.sqrt(((logarithms - self._mean) ** 2).sum(axis=0) / n) + 1e-12
-
-    def __call__(self, costs: Array) -> Array:
-        return (self._logarithms(costs) - self._mean) / self._deviation
-
-    def _logarithms(self, costs: Array) -> Array:
-        return np.log1p(np.minimum(costs - self._best, MAX_GAP * self._unit) / self._unit)
 
 
 def _front(trained: Trained, ranking: Ranking) -> Array:

@@ -1,0 +1,155 @@
+"""Rewrites the package's table of built-in priors from real fits. Takes 45 minutes of CPU."""
+
+import argparse
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+from scipy.stats import qmc
+
+from benchmarks.priors.fits import MODELS, Model, data_sets, hyperparameters, record
+from benchmarks.runs import positive_integer
+from optuna_swarm._guided.priors.table import TABLE_PATH, WORST_REGRET
+from optuna_swarm._guided.regimes import GLOBAL
+from optuna_swarm._surrogates.fitting import Layout, LogNormal, fit_kernel
+from optuna_swarm._surrogates.gaussian_process import GaussianProcess
+from optuna_swarm._surrogates.interface import Features, Observations
+
+N_CANDIDATES, N_STARTS = 2**13, 4
+SURFACE_KNOTS, CURVE_KNOTS = 8, 5
+FINE_REGRET = 0.01  # the share of the way from the best loss to a bad one that begins to matter
+MIN_LOSS = 0.02  # a data set that is solved better than this says little about settings
+
+
+class Entry(NamedTuple):
+    """One of the table's, learned from several models."""
+
+    models: list[str]
+    surface: tuple[str, str]  # the pair whose joint shape is kept
+    is_bad_outside: bool = False
+
+
+ENTRIES = {
+    "svm": Entry(["svc", "svr"], ("C", "gamma"), is_bad_outside=True),
+    "boosting": Entry(
+        ["leaf-wise boosting", "depth-wise boosting"], ("learning_rate", "n_estimators")
+    ),
+    "forest": Entry(["forest"], ("max_features", "min_samples_leaf")),
+}
+Recording = tuple[np.ndarray, np.ndarray]
+
+
+def smoothed_regrets(model: Model, recording: Recording, candidates: np.ndarray) -> np.ndarray:
+    """One data set's regret, from 0 to WORST_REGRET, at candidates in the model's unit cube."""
+    points, losses = recording
+    losses = np.nan_to_num(losses, nan=np.nanmax(losses))
+    targets = np.log(losses - losses.min() + 0.1 * max(losses.min(), 0.1 * np.median(losses)))
+    low, high = np.log(list(model.box.values())).T
+
+    def features(shares: np.ndarray) -> Features:
+        return Features(shares - 0.5, np.zeros((len(shares), 0)))
+
+    standardised = (targets[:, None] - targets.mean()) / targets.std()
+    observations = Observations(features((np.log(points) - low) / (high - low)), standardised)
+    hyperprior = replace(GLOBAL.hyperprior, noise=LogNormal(0.01, 1))
+    kernel = fit_kernel(observations, Layout(np.arange(len(low)), len(low)), hyperprior)
+    predicted = GaussianProcess(kernel, observations).mean(features(candidates))[:, 0]
+    gaps = np.exp(predicted * targets.std())
+    gaps -= gaps.min()
+    shares = np.minimum(gaps / np.quantile(gaps, 0.9), 1)
+    return WORST_REGRET * np.log1p(shares / FINE_REGRET) / np.log1p(1 / FINE_REGRET)
+
+
+def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any]:
+    boxes = {name: hyperparameters(MODELS[name]) for name in entry.models}
+    box = {name: ends for each in boxes.values() for name, ends in each.items()}
+    names = [*entry.surface, *(name for name in box if name not in entry.surface)]
+    candidates = qmc.Sobol(len(names), seed=0).random(N_CANDIDATES)
+    regrets = {}
+    for model, own_box in boxes.items():
+        own = candidates[:, [names.index(name) for name in own_box]]
+        usable = [each for each in recordings[model] if np.nanmin(each[1]) > MIN_LOSS]
+        regrets[model] = np.array([smoothed_regrets(MODELS[model], each, own) for each in usable])
+    surface, curves = fit_tables(names, candidates, boxes, regrets)
+    low, high = np.log([box[name] for name in names]).T
+    starts = np.exp(
+        low + candidates[greedy_starts(np.vstack(list(regrets.values())))] * (high - low)
+    )
+    return {
+        "hyperparameters": {
+            name: {"range": box[name], "starts": [float(f"{value:.2g}") for value in values]}
+            | ({"regret": curves[name]} if name in curves else {})
+            for name, values in zip(names, starts.T, strict=True)
+        },
+        "surface": {"rows": names[0], "columns": names[1], "regret": surface},
+        "is_bad_outside": entry.is_bad_outside,
+    }
+
+
+def greedy_starts(regrets: np.ndarray) -> list[int]:
+    """Each is the candidate that does most for the data sets that the others serve badly."""
+    chosen: list[int] = []
+    for _ in range(N_STARTS):
+        so_far = regrets[:, chosen].min(axis=1, initial=np.inf, keepdims=True)
+        chosen.append(int(np.minimum(regrets, so_far).mean(axis=0).argmin()))
+    return chosen
+
+
+def fit_tables(
+    names: list[str], candidates: np.ndarray, boxes: dict[str, Any], regrets: dict[str, np.ndarray]
+) -> tuple[list, dict[str, list]]:
+    """The mean regret as a surface over the first two names plus a curve for each other one."""
+
+    def hats(column: int, n_knots: int) -> np.ndarray:
+        return np.maximum(1 - abs(candidates[:, [column]] * (n_knots - 1) - np.arange(n_knots)), 0)
+
+    pair = np.einsum("ni,nj->nij", hats(0, SURFACE_KNOTS), hats(1, SURFACE_KNOTS))
+    designs, targets = [], []
+    for model, box in boxes.items():
+        mean = regrets[model].mean(axis=0)
+        curves = [hats(i, CURVE_KNOTS) * (names[i] in box) for i in range(2, len(names))]
+        offset = np.tile([other == model for other in boxes], (len(mean), 1))
+        weights = 1 / (0.3 + mean - mean.min())  # the good places matter most
+        designs.append(np.hstack([pair.reshape(len(mean), -1), *curves, offset]) * weights[:, None])
+        targets.append(mean * weights)
+    fitted = np.linalg.lstsq(np.vstack(designs), np.concatenate(targets), rcond=1e-8)[0]
+    surface = fitted[: SURFACE_KNOTS**2].reshape(SURFACE_KNOTS, -1)
+    curves = fitted[SURFACE_KNOTS**2 : -len(boxes)].reshape(-1, CURVE_KNOTS)
+
+    def from_zero(table: np.ndarray) -> list:
+        return (table - table.min()).round(2).tolist()
+
+    return from_zero(surface), dict(zip(names[2:], map(from_zero, curves), strict=True))
+
+
+def write_table(recordings: dict[str, list[Recording]]) -> None:
+    """With a line for each hyperparameter, and for each row of a surface."""
+    text = json.dumps({name: learn(each, recordings) for name, each in ENTRIES.items()}, indent=2)
+    for one_line in r"\[[^\[\]{}]*\]", r'\{\s*"range"[^{}]*\}':
+        text = re.sub(one_line, lambda found: json.dumps(json.loads(found[0])), text)
+    TABLE_PATH.write_text(text + "\n", "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.priors.learn", description=__doc__)
+    parser.add_argument("--jobs", type=positive_integer, default=1, help="data sets at a time")
+    parser.add_argument("--results", type=Path, default="results", help="folder for saved fits")
+    options = parser.parse_args()
+    saved_record = joblib.delayed(
+        joblib.Memory(options.results / "priors", verbose=0).cache(record)
+    )
+    run = joblib.Parallel(options.jobs, verbose=5)
+    write_table(
+        {
+            name: run(saved_record(name, data) for data in data_sets(each))
+            for name, each in MODELS.items()
+        }
+    )
+
+
+if __name__ == "__main__":
+    main()
