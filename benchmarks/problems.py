@@ -9,7 +9,7 @@ import numpy as np
 from optuna import Trial
 from sklearn import datasets
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPClassifier
@@ -64,6 +64,17 @@ def boosting(trial: Trial) -> BaseEstimator:
     )
 
 
+def forest(trial: Trial) -> BaseEstimator:
+    return RandomForestRegressor(
+        max_depth=trial.suggest_int("max_depth", 2, 32, log=True),
+        max_features=trial.suggest_float("max_features", 0.05, 1),
+        min_samples_leaf=trial.suggest_int("min_samples_leaf", 1, 30),
+        min_samples_split=trial.suggest_int("min_samples_split", 2, 30),
+        n_estimators=10,
+        random_state=0,
+    )
+
+
 def mlp(trial: Trial) -> BaseEstimator:
     width, depth = trial.suggest_int("width", 4, 64, log=True), trial.suggest_int("depth", 1, 2)
     return MLPClassifier(
@@ -103,6 +114,7 @@ FAMILIES: dict[str, dict[str, Callable[[], Objective]]] = {
     "svr": _models(svr, "neg_mean_squared_error", "diabetes", "cancer size"),
     "svc": _models(svc, "accuracy", "breast_cancer", "digits"),
     "boosting": _models(boosting, "neg_log_loss", "breast_cancer"),
+    "forest": _models(forest, "neg_mean_squared_error", "diabetes", "cancer size"),
     "mlp": _models(mlp, "neg_log_loss", "digits"),
     "bbob": {
         f"f{function}, {n}-D": partial(bbob, function, n)

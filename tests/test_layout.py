@@ -9,10 +9,10 @@ import optuna_swarm
 
 PACKAGE = Path(optuna_swarm.__file__).parent
 LAYERS = [
-    {"_types", "_arguments", "_extras", "_statistics"},
+    {"_types", "_arguments", "_extras", "_statistics", "_fingerprint"},
     {"_space", "_swarms", "_surrogates"},
     {"_study"},
-    {"_strategy", "visualization"},
+    {"_strategy", "_racing", "visualization"},
     {"_guided", "_published", "_adapter", "_callbacks"},
     {"_samplers"},
     {"_compare", "_sklearn"},

@@ -16,7 +16,8 @@ from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier, XGBRegressor
 
-from benchmarks.priors.data import CLASSIFICATION, REGRESSION, DataSet, load
+from benchmarks.data import DataSet, load
+from benchmarks.priors.data import CLASSIFICATION, REGRESSION
 
 Build = Callable[..., Any]
 
@@ -90,7 +91,7 @@ def record(name: str, data: DataSet) -> tuple[np.ndarray, np.ndarray]:
     model, (X, y) = MODELS[name], load(data)
     build, scoring, perfect = (
         (model.classifier, "accuracy", 1)
-        if data in CLASSIFICATION
+        if data.has_classes
         else (model.regressor, "neg_mean_squared_error", 0)
     )
     low, high = np.log(list(model.box.values())).T

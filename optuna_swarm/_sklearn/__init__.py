@@ -1,1 +1,5 @@
-"""`SwarmSearchCV`. Only this folder needs scikit-learn."""
+"""`SwarmSearchCV` and `race`. Only this folder needs scikit-learn."""
+
+from optuna_swarm._extras import require
+
+require("sklearn", "sklearn")

@@ -1,42 +1,45 @@
 """A scikit-learn search whose candidates come from an Optuna sampler."""
-# ruff: noqa: E402  (a missing scikit-learn must be reported before it is imported)
 
 import copy
 import logging
 import math
 import threading
+import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-import optuna
 from optuna.samplers import BaseSampler
-
-from optuna_swarm._extras import require
-
-require("sklearn", "sklearn")
-
-from sklearn.exceptions import FitFailedWarning
+from optuna.storages import BaseStorage
+from optuna.study import Study
+from optuna.trial import FrozenTrial
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.model_selection import RandomizedSearchCV
-from sklearn.model_selection._validation import (
-    _insert_error_scores,
-    _warn_or_raise_about_fit_failures,
-)
 from sklearn.utils import check_random_state
+from sklearn.utils.parallel import Parallel
 
 from optuna_swarm._adapter import SwarmSampler
+from optuna_swarm._arguments import check_integer, check_positive
 from optuna_swarm._samplers import GWOSampler
-from optuna_swarm._sklearn.folds import Fold, FoldScorer
-from optuna_swarm._sklearn.space import SearchSpace, fingerprint
+from optuna_swarm._sklearn import internals
+from optuna_swarm._sklearn.internals import FitData, Task
+from optuna_swarm._sklearn.loop import SearchLoop
+from optuna_swarm._sklearn.results import collect_results
+from optuna_swarm._sklearn.scoring import Scorer
+from optuna_swarm._sklearn.space import SearchSpace, parse_space
+from optuna_swarm._sklearn.stored import open_study
+from optuna_swarm._sklearn.svm_space import svm_space
 
-_PROGRESS_LOGGERS = ("optuna.storages._in_memory", "optuna.study.study", "optuna.study._optimize")
-
-
-class NoUsableScoreError(ValueError, TypeError):
-    """Also a TypeError, which scikit-learn expects when data of a wrong type are the cause."""
+_PROGRESS_LOGGERS = (
+    "optuna.storages._in_memory",
+    "optuna.storages._rdb.storage",
+    "optuna.storages.journal._storage",
+    "optuna.study.study",
+)
 
 
 class SwarmSearchCV(RandomizedSearchCV):
@@ -50,9 +53,9 @@ class SwarmSearchCV(RandomizedSearchCV):
     estimator : estimator object
         The estimator or pipeline to tune.
 
-    param_distributions : dict or list of dicts
-        Maps each parameter name to an Optuna distribution, a list of any objects, or SciPy's
-        `loguniform`, `uniform` or `randint`. With a list of dicts, a candidate uses one of them.
+    param_distributions : dict, list of dicts or None, default=None
+        Maps each parameter name to an Optuna or SciPy distribution, or a list of any objects. With
+        a list of dicts, a candidate uses one of them. For an SVM, None derives them from the data.
 
     n_iter : int, default=100
         Number of candidates. A space with no more than that is tried once in full.
@@ -65,16 +68,39 @@ class SwarmSearchCV(RandomizedSearchCV):
         here, or the first one if `refit` is False or a callable.
 
     n_jobs : int, default=None
-        Number of folds fitted at once. Candidates run one after another.
+        Number of fits at once.
 
     random_state : int, RandomState instance or None, default=None
         Seeds a swarm sampler that has no seed of its own. Give any other sampler its own seed.
+
+    racing : bool, default=False
+        Whether to stop a candidate once it is unlikely to win, as `race` does. The folds that it
+        did not run are NaN in `cv_results_`.
+
+    timeout : float, default=None
+        Seconds after which no further candidate starts.
+
+    storage : str or optuna.storages.BaseStorage, default=None
+        Where to keep the study. A later `fit` of the same search on the same data resumes it.
+
+    study_name : str, default=None
+        If another search already has this name, a fingerprint is added to it.
+
+    callbacks : list of callables, default=None
+        Optuna callbacks, which are called after each candidate.
+
+    show_progress_bar : bool, default=False
+        Whether to show progress on standard error.
+
+    candidates_at_once : int, default=1
+        Candidates whose folds are fitted together, for an `n_jobs` above the number of folds.
 
     Attributes
     ----------
     study_ : optuna.Study
         The study of the latest `fit`, with trials in the order of `cv_results_`. A trial that
-        repeats a point of a finite space is not fitted again, and has no row.
+        repeats a point of a finite space is not fitted again, and has no row. It is there
+        after an interrupted `fit` too.
 
     Examples
     --------
@@ -87,14 +113,22 @@ class SwarmSearchCV(RandomizedSearchCV):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **RandomizedSearchCV._parameter_constraints,
+        **internals.INHERITED_CONSTRAINTS,
+        "param_distributions": [dict, list, None],
+        "racing": ["boolean"],
+        "storage": [str, BaseStorage, None],
+        "study_name": [str, None],
+        "callbacks": [list, tuple, None],
+        "show_progress_bar": ["boolean"],
         "sampler": [BaseSampler, None],
+        "timeout": "no_validation",
+        "candidates_at_once": "no_validation",
     }
 
     def __init__(
         self,
         estimator: Any,
-        param_distributions: dict[str, Any] | list[dict[str, Any]],
+        param_distributions: dict[str, Any] | list[dict[str, Any]] | None = None,
         *,
         n_iter: int = 100,
         sampler: BaseSampler | None = None,
@@ -107,6 +141,13 @@ class SwarmSearchCV(RandomizedSearchCV):
         random_state: int | np.random.RandomState | None = None,
         error_score: float | str = np.nan,
         return_train_score: bool = False,
+        racing: bool = False,
+        timeout: float | None = None,
+        storage: str | BaseStorage | None = None,
+        study_name: str | None = None,
+        callbacks: Sequence[Callable[[Study, FrozenTrial], None]] | None = None,
+        show_progress_bar: bool = False,
+        candidates_at_once: int = 1,
     ) -> None:
         super().__init__(
             estimator,
@@ -123,47 +164,74 @@ class SwarmSearchCV(RandomizedSearchCV):
             return_train_score=return_train_score,
         )
         self.sampler = sampler
+        self.racing = racing
+        self.timeout = timeout
+        self.storage = storage
+        self.study_name = study_name
+        self.callbacks = callbacks
+        self.show_progress_bar = show_progress_bar
+        self.candidates_at_once = candidates_at_once
 
-    def _run_search(
-        self, evaluate_candidates: Callable[..., dict[str, Any]], *, callback_ctx: Any = None
-    ) -> None:
-        space = SearchSpace(self.param_distributions)
+    @internals.validating_parameters
+    def fit(self, X: Any, y: Any = None, **params: Any) -> "SwarmSearchCV":
+        """Search, then refit the best candidate. The arguments are `RandomizedSearchCV.fit`'s."""
+        check_integer("candidates_at_once", self.candidates_at_once, 1)
+        seconds = math.inf if self.timeout is None else check_positive("timeout", self.timeout)
+        deadline = time.monotonic() + seconds
+        data = FitData(self, X, y, params)
+        if self.param_distributions is None:
+            space = svm_space(self.estimator, data.X, data.y)
+        else:
+            space = parse_space(self.param_distributions)
         n_candidates = int(min(self.n_iter, space.count()))
         if n_candidates < self.n_iter:
             warnings.warn(
                 f"The total space of parameters {n_candidates} is smaller than "
                 f"n_iter={self.n_iter}. Running {n_candidates} iterations.",
-                stacklevel=4,
+                stacklevel=3,
             )
-        scorer = FoldScorer(self, evaluate_candidates)
+        with Task.of_fit(self, data.X, data.y) as task:
+            self._search(data, space, n_candidates, deadline, task)
+            results = collect_results(self, space, n_candidates, len(data.splits))
+            self._choose_best(results)
+            if self.refit:
+                self._refit(data, task.child("refit-with-best-params"))
+            self.cv_results_, self.scorer_, self.n_splits_ = results, data.scorer, len(data.splits)
+        return self
 
+    def _search(
+        self, data: FitData, space: SearchSpace, n_candidates: int, deadline: float, task: Task
+    ) -> None:
         with (
-            _quiet(self.verbose),
-            self._callback_task(callback_ctx, "search", n_candidates) as search_task,
+            _quiet(self.verbose, is_own_space=self.param_distributions is None),
+            Parallel(n_jobs=self.n_jobs, pre_dispatch=self.pre_dispatch) as parallel,
+            task.child("search", max_subtasks=n_candidates).running() as search_task,
         ):
+            self.study_ = open_study(self, data, space, self._fresh_sampler())
+            scorer = Scorer(self, data, parallel, search_task)
+            SearchLoop(self, self.study_, space, scorer).run(n_candidates, deadline)
 
-            def score(candidate: dict[str, Any]) -> float:
-                if search_task is None:
-                    return self._mean_score(scorer.score(candidate))
-                with self._callback_task(
-                    search_task, "candidate", self.n_splits_, sequential_subtasks=False
-                ) as task:
-                    return self._mean_score(scorer.score(candidate, callback_ctx=task))
+    def _choose_best(self, results: dict[str, Any]) -> None:
+        self.multimetric_ = "mean_test_score" not in results or isinstance(self.scoring, dict)
+        if self.multimetric_ and not self.refit:
+            return
+        metric = self.refit if self.multimetric_ and isinstance(self.refit, str) else "score"
+        self.best_index_ = internals.select_best(self, metric, results)
+        if not callable(self.refit):
+            self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+        self.best_params_ = results["params"][self.best_index_]
 
-            study = optuna.create_study(direction="maximize", sampler=self._fresh_sampler())
-            _optimize(study, space, score, n_candidates)
-
-        self._publish_results(scorer)
-        if not study.get_trials(deepcopy=False, states=[optuna.trial.TrialState.COMPLETE]):
-            cause = next(
-                (f"A fit failed with:\n{f['fit_error']}" for f in scorer.folds if f["fit_error"]),
-                "Check that `scoring` suits the estimator and every split.",
-            )
-            raise NoUsableScoreError(
-                f"None of the {len(scorer.candidates)} candidates got a usable score: every mean "
-                f"test score is NaN or -inf. {cause}"
-            )
-        self.study_ = study
+    def _refit(self, data: FitData, task: Task) -> None:
+        # The parameters may themselves be estimators.
+        best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+        rows = (data.X,) if data.y is None else (data.X, data.y)
+        with task.passed_to(best), task.running(X=data.X, y=data.y):
+            started = time.perf_counter()
+            best.fit(*rows, **data.fit_params)
+            self.refit_time_ = time.perf_counter() - started
+        self.best_estimator_ = best
+        if hasattr(best, "feature_names_in_"):
+            self.feature_names_in_ = best.feature_names_in_
 
     def _fresh_sampler(self) -> BaseSampler:
         try:
@@ -180,71 +248,9 @@ class SwarmSearchCV(RandomizedSearchCV):
             sampler.seed = int(seed)
         return sampler
 
-    def _mean_score(self, folds: list[Fold]) -> float:
-        """Return what the sampler learns of a candidate; NaN makes its trial a failed one."""
-        if all(fold["fit_error"] is not None for fold in folds):
-            return math.nan  # a flattering error_score must not draw the swarm to failures
-        scores = [fold["test_scores"] for fold in folds]
-        if isinstance(scores[0], dict):
-            self._check_refit_for_multimetric(scores[0])
-            metric = self.refit if isinstance(self.refit, str) else next(iter(scores[0]))
-            scores = [score[metric] for score in scores]
-        mean = float(np.mean(scores))
-        return mean if mean > -math.inf else math.nan
-
-    def _format_results(
-        self, candidate_params: Any, n_splits: int, out: list[Fold], more_results: Any = None
-    ) -> dict[str, Any]:
-        # scikit-learn calls this after every candidate. Building the whole table each time would
-        # take quadratic time and repeat its warnings, so `_publish_results` does it once.
-        return {"latest_folds": out[-n_splits:]}
-
-    def _publish_results(self, scorer: FoldScorer) -> None:
-        _warn_or_raise_about_fit_failures(scorer.folds, self.error_score)
-        _insert_error_scores(scorer.folds, self.error_score)
-        n_splits = len(scorer.folds) // len(scorer.candidates)
-        scorer.results.update(super()._format_results(scorer.candidates, n_splits, scorer.folds))
-
-    @contextmanager
-    def _callback_task(self, parent: Any, name: str, size: int, **options: Any) -> Iterator[Any]:
-        """Report a task to scikit-learn's callbacks. Before 1.9 there are none, and no `parent`."""
-        if parent is None:
-            yield None
-            return
-        task = parent.subcontext(task_name=name, max_subtasks=size, **options)
-        yield task.call_on_fit_task_begin(estimator=self)
-        task.call_on_fit_task_end(estimator=self)
-
-
-def _optimize(
-    study: optuna.Study,
-    space: SearchSpace,
-    score: Callable[[dict[str, Any]], float],
-    n_candidates: int,
-) -> None:
-    """Score `n_candidates`; as in scikit-learn, a finite space is sampled without replacement."""
-    is_finite = space.count() < math.inf
-    scores: dict[Any, float] = {}
-
-    def objective(trial: optuna.Trial) -> float:
-        candidate = space.suggest(trial)
-        point = fingerprint(trial.params) if is_finite else trial.number
-        if point in scores:
-            study.enqueue_trial(space.untried_point(scores, seed=trial.number))
-        else:
-            scores[point] = score(candidate)
-        if len(scores) == n_candidates:
-            study.stop()
-        return scores[point]
-
-    if n_candidates == space.count():
-        for point in space.points():
-            study.enqueue_trial(point)
-    study.optimize(objective)
-
 
 @contextmanager
-def _quiet(verbose: int) -> Iterator[None]:
+def _quiet(verbose: int, is_own_space: bool) -> Iterator[None]:
     """Hold back warnings that are summarised later and, unless verbose, Optuna's progress log."""
     thread = threading.get_ident()
 
@@ -253,6 +259,9 @@ def _quiet(verbose: int) -> Iterator[None]:
 
     with ExitStack() as stack, warnings.catch_warnings():
         warnings.simplefilter("ignore", FitFailedWarning)
+        warnings.filterwarnings("ignore", "The reported value is ignored")  # a race, resumed
+        if is_own_space:  # it reaches settings that only the limit on iterations ends
+            warnings.simplefilter("ignore", ConvergenceWarning)
         for logger in map(logging.getLogger, _PROGRESS_LOGGERS):
             logger.addFilter(is_shown)
             stack.callback(logger.removeFilter, is_shown)

@@ -101,10 +101,9 @@ TWO_SCORERS = {"near": lambda model, X, y: model.score(X, y), "far": "neg_mean_s
 
 def test_takes_every_argument_of_randomized_search():
     ours = dict(inspect.signature(SwarmSearchCV).parameters)
-    assert ours.pop("sampler").default is None
     theirs = inspect.signature(RandomizedSearchCV).parameters
-    assert list(ours) == list(theirs)
-    for name in theirs.keys() - {"n_iter"}:
+    assert [name for name in ours if name in theirs] == list(theirs)
+    for name in theirs.keys() - {"n_iter", "param_distributions"}:
         assert (ours[name].kind, repr(ours[name].default)) == (
             theirs[name].kind,
             repr(theirs[name].default),

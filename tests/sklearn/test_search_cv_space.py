@@ -35,8 +35,8 @@ def run(space, n_iter=3, **options):
     [
         (stats.loguniform(0.5, 8), FloatDistribution(0.5, 8, log=True)),
         (stats.reciprocal(a=1, b=4, scale=2), FloatDistribution(2, 8, log=True)),
-        (stats.uniform(2, 3), FloatDistribution(2, 5)),
-        (stats.uniform(scale=4), FloatDistribution(0, 4)),
+        (stats.uniform(2, 3), FloatDistribution(*stats.uniform(2, 3).ppf([1e-6, 1 - 1e-6]))),
+        (stats.uniform(scale=4), FloatDistribution(4e-6, 4 * (1 - 1e-6))),
         (stats.randint(2, 9), IntDistribution(2, 8)),
         (stats.randint(2, 9, loc=10), IntDistribution(12, 18)),
         (FloatDistribution(0, 1, step=0.1), FloatDistribution(0, 1, step=0.1)),
@@ -119,10 +119,6 @@ def test_lists_are_sampled_without_replacement(space, n_iter):
 @pytest.mark.parametrize(
     ("values", "error", "message"),
     [
-        (stats.expon(), TypeError, "'a' must be a list.*got scipy.stats.expon"),
-        (stats.uniform, TypeError, "'a' must be a list"),
-        (stats.loguniform(1, 2, loc=3), TypeError, "shifted by loc"),
-        (stats.loguniform(1, 2, 3), TypeError, "shifted by loc"),
         ("rbf", TypeError, "got 'rbf'"),
         (np.float64(3), TypeError, "'a' must be a list"),
         ({1, 2}, TypeError, "got {1, 2}"),
@@ -142,3 +138,39 @@ def test_unsupported_values_get_a_clear_error(values, error, message):
 def test_a_malformed_space_gets_a_clear_error(space):
     with pytest.raises(ValueError, match="param_distributions"):
         run(space)
+
+
+def test_a_uniform_range_never_gives_its_ends():
+    search = run({"a": stats.uniform(0, 4)}, 25, scoring=lambda model, X, y=None: -model.a)
+    assert 0 < search.best_params_["a"] < 1e-3
+
+
+class Drawn:
+    def __init__(self, draw):
+        self.draw = draw
+
+    def rvs(self, random_state):
+        return self.draw(random_state)
+
+
+@pytest.mark.parametrize(
+    ("distribution", "kind"),
+    [
+        (stats.expon(scale=100), float),
+        (stats.lognorm(2), float),
+        (stats.norm(0, 20), float),
+        (stats.loguniform(1, 20, loc=3), float),
+        (stats.geom(0.1), int),
+        (stats.poisson(12), int),
+        (Drawn(lambda rng: float(rng.gamma(2, 5))), float),
+    ],
+)
+def test_any_distribution_is_searched_through_its_quantiles(distribution, kind):
+    search = run({"a": distribution}, 25, scoring=lambda model, X, y=None: -abs(model.a - 7))
+    assert type(search.best_params_["a"]) is kind
+    assert search.best_params_["a"] == pytest.approx(7, abs=0.1)
+
+
+def test_any_objects_may_be_drawn():
+    layers = Drawn(lambda rng: (8,) * rng.randint(1, 4))
+    assert set(run({"a": layers}).cv_results_["param_a"]) == {(8,), (8, 8), (8, 8, 8)}
