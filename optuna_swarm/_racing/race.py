@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from optuna import Trial
 
-from optuna_swarm._racing.record import Record
 from optuna_swarm._racing.standings import Standings
 from optuna_swarm._study.outcomes import cost_signs
+from optuna_swarm._study.race_record import Record
 from optuna_swarm._types import Array
 
 Split = tuple[Array, Array]  # training and test rows

@@ -6,17 +6,22 @@ How far a deficit can be trusted is learned from the study's other candidates.
 import numpy as np
 from optuna.trial import FrozenTrial
 
-from optuna_swarm._racing.record import Record, read_record
 from optuna_swarm._study.outcomes import is_eligible
+from optuna_swarm._study.race_record import Record, read_record
 from optuna_swarm._types import Array
 
-# A candidate is stopped once it trails by more than so many standard errors.
-FOLD_ERRORS, SUBSET_ERRORS = 0.5, 1.0
+# A candidate is stopped once it trails on the folds by more than so many standard errors.
+FOLD_ERRORS = 0.5
+# Most of a race's time goes into a chain of leaders, each a little better than the last. So right
+# after a change of leader, the first fold must promise a gain as large as the folds' noise. The
+# sampler still learns from smaller gains, and can follow them at the price of one fold each.
+MIN_GAIN, MIN_GAIN_LASTS = 1.0, 12  # in standard errors of the leader's mean; in trials
+SUBSET_LENIENCE = 4  # the best settings drift with the rows, so a subset stops only the plainly bad
 N_PEERS = 8  # the closest to the leader, whose scatter stands for a candidate's
 PRIOR_WEIGHT = 2  # in observations, of these two first guesses at the scatter:
 FOLD_SCATTER = 0.3  # of the deviation of the leader's folds
 SUBSET_DRIFT = 0.3  # of what the leader gains from the subset to all rows
-SURPRISE_MARGIN = 1.5  # over the largest deficit on a subset that has misled
+SURPRISE_MARGIN = 3  # over the largest deficit on a subset that has misled
 AUDIT_GROWTH = 3  # the 3rd, 9th, 27th... candidate that trails on a subset still gets a fold
 N_TO_JUDGE_SUBSET = (
     12  # the latest candidates, of which a subset must stop one to be worth its time
@@ -32,8 +37,8 @@ class Standings:
 
     def __init__(self, trials: list[FrozenTrial], course: str, n_folds: int, sign: float) -> None:
         """`sign` turns the study's values into costs."""
-        records = ((t, read_record(t, course)) for t in trials if t.state.is_finished())
-        raced = [(trial, record) for trial, record in records if record]
+        records = ((t, read_record(t)) for t in trials if t.state.is_finished())
+        raced = [(trial, record) for trial, record in records if record and record.course == course]
         self._records = [record for _, record in raced if np.isfinite(record.folds).all()]
         results = [(sign * t.values[0], r) for t, r in raced if is_eligible(t)]
         results = [(cost, record) for cost, record in results if len(record.folds) == n_folds]
@@ -66,7 +71,14 @@ class Standings:
         deficits = self._fold_deficits(folds)
         # The error of the mean so far, as an estimate of the mean over all the folds.
         error = self._fold_scatter(deficits) * np.sqrt((n_folds - n_run) / (n_run * n_folds))
-        return bool(deficits.mean() > FOLD_ERRORS * error)
+        min_gain = self._min_gain() if n_run == 1 else 0
+        return bool(deficits.mean() + min_gain > FOLD_ERRORS * error)
+
+    def _min_gain(self) -> float:
+        assert self.leader
+        n_since = [record is self.leader for record in reversed(self._records)].index(True)
+        noise = np.std(self.leader.folds, ddof=1) / np.sqrt(len(self.leader.folds))
+        return float(MIN_GAIN * noise * max(1 - n_since / MIN_GAIN_LASTS, 0))
 
     def _fold_deficits(self, folds: list[float]) -> Array:
         assert self.leader
@@ -103,7 +115,7 @@ class Standings:
         surprises = np.maximum(on_subset - 2 * np.maximum(on_folds, 0), 0)
         drift = SUBSET_DRIFT * (self.leader.folds[0] - to_beat)
         first_guess = np.hypot(drift, FOLD_SCATTER * np.std(self.leader.folds))
-        return SUBSET_ERRORS * max(first_guess, SURPRISE_MARGIN * surprises.max(initial=0))
+        return max(SUBSET_LENIENCE * first_guess, SURPRISE_MARGIN * surprises.max(initial=0))
 
 
 def _pooled(squares: float, n_observed: int, first_guess: float) -> float:

@@ -16,8 +16,8 @@ from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
 from optuna_swarm._racing.race import Race, Split
-from optuna_swarm._racing.record import has_raced
 from optuna_swarm._sklearn.course import make_course
+from optuna_swarm._study.race_record import has_raced
 
 
 def race(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from optuna.trial import FrozenTrial
 
+from optuna_swarm._study.race_record import read_record
 from optuna_swarm._types import Array
 
 MAX_REPORT = 1e150  # in size, so that sums and squares stay finite
@@ -48,6 +49,7 @@ class Curve:
         )
         self.steps, values = np.array(reports, float).reshape(-1, 2).T
         self.reports = sign * values.clip(-MAX_REPORT, MAX_REPORT)
+        self.race = read_record(trial)
         self._digests: dict[Reading, Digest] = {}
 
     def __len__(self) -> int:

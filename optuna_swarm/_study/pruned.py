@@ -30,6 +30,7 @@ PERFECT_FIT = 1e-9
 N_REFERENCES = 5  # the best trials, with which pruned ones are compared
 N_OTHER_EXAMPLES = 27  # complete trials from the rest of the ranking
 GAP_UNCERTAINTY = 0.25  # of an early gap to the best, as a share of it
+SUBSET_UNCERTAINTY = 3  # times as much, for a trial that `race` saw only on a subset
 MAX_EXTRAPOLATION = 1e12  # in spreads of the complete trials' levels
 
 
@@ -103,7 +104,7 @@ def _standardise(values: Array) -> Array:
 def _final_levels(
     curves: list[Curve], references: list[Curve], reading: Reading
 ) -> tuple[Array, Array, Array]:
-    """Each curve's level at its end, the deviation of that, and whether it had converged."""
+    """Each curve's level at its end, the deviation of that, and whether it may lead."""
     levels, last_steps, n_reports, n_stalled = np.array([c.digest(reading) for c in curves]).T
     reference_levels = _levels(references, reading)
     if reading.summary is Summary.MEAN:
@@ -115,14 +116,19 @@ def _final_levels(
         )
         # It stalled for longer than any of the best did before they went on to improve.
         has_converged = n_stalled > max(each.longest_recovery(reading) for each in references)
+    is_raced = np.array([curve.race is not None for curve in curves])
+    has_converged &= ~is_raced
     changes = reference_levels[:, None] - on_shared_steps
     changes = np.where(has_converged, np.maximum(changes, 0), changes)
     final, best = levels + changes.mean(axis=0), reference_levels.min()
-    # One that was ahead of the best, yet lost to its pruner, was fast rather than good.
-    final = np.where(has_converged, final, best + np.abs(final - best))
+    # A race's folds are a fair sample of its result. Any other trial that was ahead of the best,
+    # yet lost to its pruner, was fast rather than good.
+    ran_a_fold = np.array([bool(curve.race and curve.race.folds) for curve in curves])
+    may_lead = has_converged | ran_a_fold
+    final = np.where(may_lead, final, best + np.abs(final - best))
     unseen = np.where(has_converged, 0, np.maximum(1 - n_reports / len(references[0]), 0))
     deviations = np.hypot(changes.std(axis=0), GAP_UNCERTAINTY * unseen * (final - best))
-    return final, deviations, has_converged
+    return final, deviations * np.where(is_raced & ~ran_a_fold, SUBSET_UNCERTAINTY, 1), may_lead
 
 
 def _means_on_shared_steps(curves: list[Curve], references: list[Curve], reading: Reading) -> Array:

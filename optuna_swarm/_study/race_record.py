@@ -30,13 +30,10 @@ class Record:
         )
 
 
-def read_record(trial: FrozenTrial, course: str) -> Record | None:
+def read_record(trial: FrozenTrial) -> Record | None:
     stored = trial.system_attrs.get(KEY)
-    if isinstance(stored, dict) and (stored.get("version"), stored.get("course")) == (
-        VERSION,
-        course,
-    ):
-        return Record(course, stored["subsets"], stored["folds"], stored["is_audit"])
+    if isinstance(stored, dict) and stored.get("version") == VERSION:
+        return Record(stored["course"], stored["subsets"], stored["folds"], stored["is_audit"])
     return None
 
 
