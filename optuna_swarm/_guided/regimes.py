@@ -5,7 +5,7 @@ Results are flat around them: doubling or halving one moves the speed-up by a fe
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -23,6 +23,7 @@ PLATEAU_SHARE = 0.9  # of the turns, while good results tie
 LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn is local
 LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
 LOCAL_MATURITY = 2.5  # times as many trials, from which the larger share applies
+INFORMED_PRIOR_MEAN = 0.5  # added to a regime's
 REFIT_ALWAYS_UNTIL = 28  # trials, each of which still changes the kernel enough
 
 
@@ -143,6 +144,13 @@ def choose_regime(space: Space, ranking: Ranking, rng: np.random.Generator) -> R
     if ranking.n_contenders and lot < _local_share(len(ranking.finished), len(space)):
         return LOCAL
     return GLOBAL
+
+
+def informed(regime: Regime) -> Regime:
+    """Trials that priors have led are better than average, so the unexplored lies further behind."""
+    if not regime.uses_priors:
+        return regime
+    return replace(regime, prior_mean=regime.prior_mean + INFORMED_PRIOR_MEAN)
 
 
 def _local_share(n_trials: int, n_params: int) -> float:

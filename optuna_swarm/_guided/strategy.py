@@ -16,7 +16,7 @@ from optuna_swarm._guided.candidates import Candidates
 from optuna_swarm._guided.priors.knowledge import Knowledge
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.priors.staleness import find_change
-from optuna_swarm._guided.regimes import choose_regime
+from optuna_swarm._guided.regimes import choose_regime, informed
 from optuna_swarm._guided.rehearsal import rehearse
 from optuna_swarm._guided.restarts import count_idle, should_restart
 from optuna_swarm._guided.start import starting_share
@@ -112,6 +112,8 @@ class Guided(Strategy):
         self, request: Request, ranking: Ranking, n_idle: int, priors: list[Prior]
     ) -> Acquisition:
         regime = choose_regime(request.history.space, ranking, request.rng)
+        if priors:
+            regime = informed(regime)
         try:
             return build_acquisition(request, ranking, regime, n_idle, priors)
         except np.linalg.LinAlgError:  # an unguided move is better than a failed trial

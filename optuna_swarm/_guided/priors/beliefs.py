@@ -13,7 +13,6 @@ MAX_JUDGED = 40  # trials, spread over the ranking
 CONFIDENCE = (
     1.5  # log odds that the better of two trials wins, for each unit of regret between them
 )
-INITIAL_LOG_ODDS = 2  # that some prior is right
 TEMPERING = 0.4  # of favourable evidence: a blend of fair priors predicts better than the best one
 MIDDLING_REGRET, TREND_SIZE = 1.5, 0.7
 
@@ -36,7 +35,7 @@ class Beliefs:
         self.priors = [priors[index] for index in kept]
         self.weights = softmax(np.minimum(TEMPERING * evidence, evidence)[kept])
         self._trend_size = TREND_SIZE / len(kept) ** 0.5
-        self.trust = expit(INITIAL_LOG_ODDS + logsumexp(evidence) - np.log(len(priors)))
+        self.trust = expit(logsumexp(evidence) - np.log(len(priors)))
         self.leader_regrets = regrets[kept, 0]
 
     def trends(self, positions: Array) -> Array:

@@ -15,6 +15,7 @@ from optuna_swarm._study.history import History
 from optuna_swarm._study.ranking import rank_trials
 from optuna_swarm._surrogates.cache import FitCache
 
+N_PROBES = 1  # starts that ignore the sources, and so show whether they mislead
 # A built-in start is moved a little, so that seeds and workers differ.
 JITTER_SHARE, MAX_JITTER_DECADES = 0.03, 0.15
 
@@ -52,7 +53,8 @@ class Knowledge:
         if not self.uses_builtin(len(history.signs)):
             return None
         has_seen_all = name in history.space.columns
-        if (value := builtin.builtin_start(number, name, known, has_seen_all)) is None:
+        index = max(number - len(self._source_starts), 0)
+        if (value := builtin.builtin_start(index, name, known, has_seen_all)) is None:
             return None
         spread = JITTER_SHARE
         if axis.log:
@@ -65,7 +67,7 @@ class Knowledge:
         space, lengths = history.space, []
         priors = list(fits.get(Source, None, lambda: self._source_priors(history)))
         if priors:
-            lengths.append(len(self._source_starts))
+            lengths.append(len(self._source_starts) + N_PROBES)
         if stale_before:
             priors += fits.get("stale", stale_before, lambda: _stale(history, stale_before))
         elif guesses := guess.guesses(history):

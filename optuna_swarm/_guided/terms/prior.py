@@ -9,8 +9,8 @@ from optuna_swarm._guided.terms.term import Situation, Term
 from optuna_swarm._surrogates.interface import Features
 from optuna_swarm._types import Array
 
-EARLY_WEIGHT = 100  # divided by the square of the number of trials
-LASTING_WEIGHT, HALVED_AFTER = 8, 30  # of a general prior, and the trials over which it fades
+EARLY_WEIGHT = 50  # divided by the square of the number of trials
+LASTING_WEIGHT, HALVED_AFTER = 5, 30  # of a general prior, and the trials over which it fades
 OVERRULED_AFTER = 4  # further trials, by which the leader's place is taken to be as good as any
 
 

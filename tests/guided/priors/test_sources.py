@@ -77,9 +77,10 @@ def test_choices_and_log_scales_are_matched_by_value(default):
         return loss
 
     sources = [source(objective(list("abc"), log=False))]
-    study = run(make(default, source_studies=sources), objective(list("cdefb"), log=True), 3)
+    study = run(make(default, source_studies=sources), objective(list("cdefb"), log=True), 1)
     assert study.best_value < 0.1
-    assert all(abs(trial.params["x"] - 30) < 25 for trial in study.trials)
+    study.optimize(objective(list("cdefb"), log=True), 7)
+    assert np.median([trial.value for trial in study.trials[3:]]) < 0.5
 
 
 def test_sources_are_read_once_and_neither_changed_nor_kept(tmp_path):
