@@ -147,7 +147,7 @@ def choose_regime(space: Space, ranking: Ranking, rng: np.random.Generator) -> R
 
 
 def informed(regime: Regime) -> Regime:
-    """Trials that priors have led are better than average, so the unexplored lies further behind."""
+    """Trials that priors led are better than average, so the unexplored lies further behind."""
     if not regime.uses_priors:
         return regime
     return replace(regime, prior_mean=regime.prior_mean + INFORMED_PRIOR_MEAN)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from optuna import Trial
 
-from optuna_swarm._racing.standings import Standings
+from optuna_swarm._racing.standings import read_standings
 from optuna_swarm._study.outcomes import cost_signs
 from optuna_swarm._study.race_record import Record
 from optuna_swarm._types import Array
@@ -33,12 +33,11 @@ class Race:
             )
         self._trial, self._course, self._folds_at_once = trial, course, folds_at_once
         self._sign = cost_signs(study)[0]
-        trials = study.get_trials(deepcopy=False)
-        self._standings = Standings(trials, course.fingerprint, len(course.folds), self._sign)
+        standings = self._standings = read_standings(study, course.fingerprint, len(course.folds))
         self._record = Record(course.fingerprint, [None] * len(course.subsets))
-        self._subsets_left = list(
-            filter(self._standings.is_subset_useful, range(len(course.subsets)))
-        )
+        # A first leader runs every subset, to set the scores to beat.
+        indexes = range(len(course.subsets))
+        self._subsets_left = [i for i in indexes if not standings or standings.is_subset_useful(i)]
         self.is_lost = False
 
     @property
@@ -69,15 +68,16 @@ class Race:
 
     @property
     def _can_be_stopped(self) -> bool:
-        return self._standings.leader is not None and all(map(math.isfinite, self.fold_scores))
+        return self._standings is not None and all(map(math.isfinite, self.fold_scores))
 
     def _tell_subset(self, index: int, score: float) -> None:
         if not math.isfinite(score):  # it may only have had too few rows
             return
         self._record.subsets[index] = score
         self._report(score, step=index)
-        if self._standings.trails_on_subset(index, score) and not self._record.is_audit:
-            self._record.is_audit = self._standings.is_audit_due()
+        standings = self._standings
+        if standings and not self._record.is_audit and standings.trails_on_subset(index, score):
+            self._record.is_audit = standings.is_audit_due()
             self.is_lost = not self._record.is_audit
 
     def _tell_folds(self, scores: Sequence[float]) -> None:
@@ -85,7 +85,11 @@ class Race:
             self.fold_scores.append(float(score))
             step = len(self._course.subsets) + len(self.fold_scores) - 1
             self._report(float(np.mean(self.fold_scores)), step)
-        if self._can_be_stopped and len(self.fold_scores) < len(self._course.folds):
+        if (
+            self._standings
+            and self._can_be_stopped
+            and len(self.fold_scores) < len(self._course.folds)
+        ):
             self.is_lost = self._standings.trails_on_folds(self.fold_scores)
 
     def _report(self, score: float, step: int) -> None:

@@ -36,7 +36,7 @@ def svm_space(estimator: Any, X: Any, y: Any) -> SearchSpace:
         name: ScaledParameter(f"scaled_{name}", FloatDistribution(*RANGES[name], log=True), unit)
         for name, unit in units.items()
     }
-    if "nu" in settings and not isinstance(model, svm.SVC | svm.SVR):
+    if "nu" in settings:
         parameters["nu"] = Parameter("nu", FloatDistribution(*_nu_range(model, y), log=True))
     own = {name: settings[name] for name in parameters}
     gammas = {"scale": 1 / (n_features * overall_variance), "auto": 1 / n_features}

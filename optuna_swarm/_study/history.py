@@ -186,11 +186,10 @@ class History:
         self.has_gaps |= bool((n_placed < len(self.space)).any())
         self.in_range[finished] = ~(np.abs(positions - 0.5) > 0.5 + ROUNDING).any(axis=1)
         # Neither a stale trial nor one with parameters outside the space uses up its position.
-        is_whole = (n_placed >= self._n_varied[finished]) & np.greater_equal(
-            finished, self.stale_before
-        )
-        whole = np.array(finished, int)[is_whole]
-        self.visited.record(positions[is_whole], self.radii[whole], self._visit_weights[whole])
+        numbers = np.array(finished, int)
+        counts = (numbers >= self.stale_before) & (n_placed >= self._n_varied[numbers])
+        numbers = numbers[counts]
+        self.visited.record(positions[counts], self.radii[numbers], self._visit_weights[numbers])
 
 
 def read_history(study: Study) -> History:

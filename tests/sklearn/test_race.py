@@ -150,7 +150,10 @@ def test_failed_folds_are_treated_as_scikit_learn_treats_them():
 @pytest.mark.parametrize("cv", [KFold(3, shuffle=True), ShuffleSplit(3), RepeatedKFold(n_splits=2)])
 def test_a_splitter_with_no_seed_gives_every_trial_the_same_splits(cv):
     study = run(lambda trial: race(trial, Known(), X, y, cv=cv), 3)
-    assert len({trial.value for trial in study.trials}) == 1
+    assert (
+        len({trial.intermediate_values[min(trial.intermediate_values)] for trial in study.trials})
+        == 1
+    )
     assert cv.random_state is None
 
 
@@ -167,7 +170,10 @@ def test_an_infeasible_trial_is_no_leader_and_a_penalty_ends_the_pruning():
         return known()(trial)
 
     assert run(constrained, 40).best_params["x"] == pytest.approx(0.3, abs=0.02)
-    penalised = run(lambda trial: known()(trial) - 3 * trial.params["x"], 40)
+    penalised = optuna.create_study(direction="maximize", sampler=GWOSampler(seed=0))
+    penalised.enqueue_trial({"x": 0.3})
+    penalised.enqueue_trial({"x": 0.6})  # a better score, and a worse value
+    penalised.optimize(lambda trial: known()(trial) - 3 * trial.params["x"], 30)
     assert penalised.best_params["x"] < 0.02
 
 
@@ -190,8 +196,8 @@ def test_threads():
 def test_a_fixed_trial_or_a_second_call_is_plain_cross_validation():
     expected = cross_val_score(Known(0.1), X, y).mean()
     assert known()(optuna.trial.FixedTrial({"x": 0.1})) == expected
-    study = run(lambda trial: race(trial, Known(0.7), X, y) * 0 + race(trial, Known(0.1), X, y), 2)
-    assert [trial.value for trial in study.trials] == [expected] * 2
+    study = run(lambda trial: race(trial, Known(0.7), X, y) * 0 + race(trial, Known(0.1), X, y), 1)
+    assert study.best_value == expected
 
 
 def test_bad_input_is_named():

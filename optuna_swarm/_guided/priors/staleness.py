@@ -26,7 +26,7 @@ MAX_SEARCHED = 512  # older trials from which those are picked
 SUSPICIOUS = 3.0  # standard errors of the step, from which it is worth a second fit
 # The log of the factor by which the step must make the results more probable. Chance can produce
 # more among more trials, since the older ones are picked for having scored well.
-CONVINCING, CONVINCING_PER_TRIAL = 8, 0.35
+CONVINCING, CONVINCING_PER_TRIAL = 9, 0.18
 NEARLY_AS_LIKELY = 0.95
 MIN_EXPLAINED = 0.75  # of the misfit; a search that simply gets better explains up to about 0.6
 # Gaps are measured against the poor trials, or the last digits of polishing would look like a step.

@@ -152,7 +152,7 @@ def stale_before(study):
     return study.trials[-1].system_attrs["optuna_swarm"].get("stale_before")
 
 
-@pytest.mark.parametrize("offset", [0.3, 0, -1], ids=["worse", "moved", "better"])
+@pytest.mark.parametrize("offset", [0.3, 0.1, -1], ids=["worse", "a little worse", "better"])
 @pytest.mark.parametrize("old_sampler", [GWOSampler, optuna.samplers.RandomSampler])
 def test_results_from_before_a_change_of_data_become_hints(default, old_sampler, offset, log):
     errors = []
