@@ -13,6 +13,8 @@ from optuna_swarm._study.race_record import Record, read_record
 from optuna_swarm._types import Array
 
 FOLD_ERRORS = 0.5  # a candidate is stopped once it trails by more than so many standard errors
+# Data too small for a subset have noisy folds, and cheap fits. They get this, and no minimum gain.
+FOLD_ERRORS_ON_SMALL_DATA = 1.0
 N_PEERS = 8  # the candidates closest to the leader, whose scatter stands for a new one's
 # The first guess at that scatter, as a share of the leader's own, and its weight in observations.
 FOLD_SCATTER, FIRST_GUESS_WEIGHT = 0.3, 2
@@ -62,6 +64,8 @@ class Standings:
         deficits = self._fold_deficits(folds)
         # The error of the mean so far, as an estimate of the mean over all the folds.
         error = self._fold_scatter(deficits) * np.sqrt((n_folds - n_run) / (n_run * n_folds))
+        if not self._leader.subsets:
+            return bool(deficits.mean() > FOLD_ERRORS_ON_SMALL_DATA * error)
         min_gain = self._min_gain() if n_run == 1 else 0
         return bool(deficits.mean() + min_gain > FOLD_ERRORS * error)
 

@@ -198,6 +198,8 @@ def test_stores_four_small_attributes_whatever_the_space(variant):
         lambda tag: tag | {"member": "0"},
         lambda tag: tag | {"generation": 10**30},
         lambda tag: tag | {"round_start": 999},
+        lambda tag: tag | {"stale_before": 1},
+        lambda tag: tag | {"stale_before": "0"},
         lambda tag: tag | {"move": ["hunt"]},
         lambda tag: tag | {"number": tag["number"] + 1},
     ],
