@@ -1,9 +1,11 @@
 """Tune an SVR twice: with TPE and plain cross-validation, and with the swarm and race()."""
 
 import time
+import warnings
 
 import optuna
 from sklearn.datasets import make_friedman1
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
@@ -17,10 +19,10 @@ y = scale(y)
 
 def suggest_model(trial: optuna.Trial) -> Pipeline:
     svr = SVR(
-        C=trial.suggest_float("C", 1e-2, 1e3, log=True),
+        C=trial.suggest_float("C", 1e-2, 1e2, log=True),
         gamma=trial.suggest_float("gamma", 1e-4, 1e1, log=True),
         epsilon=trial.suggest_float("epsilon", 1e-3, 1, log=True),
-        max_iter=200_000,
+        max_iter=20_000,
     )
     return make_pipeline(StandardScaler(), svr)
 
@@ -33,13 +35,14 @@ def raced(trial: optuna.Trial) -> float:
     return race(trial, suggest_model(trial), X, y, cv=5)
 
 
+warnings.simplefilter("ignore", ConvergenceWarning)  # the slowest settings reach max_iter
 optuna.logging.set_verbosity(optuna.logging.WARNING)
 for label, sampler, objective in (
     ("TPE, plain", optuna.samplers.TPESampler(seed=0), plain),
     ("GWO, raced", GWOSampler(seed=0), raced),
 ):
-    study, started = optuna.create_study(direction="maximize", sampler=sampler), time.perf_counter()
+    study, started = optuna.create_study(direction="maximize", sampler=sampler), time.process_time()
     study.optimize(objective, n_trials=25)
     n_pruned = len(study.get_trials(states=[optuna.trial.TrialState.PRUNED]))
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     print(f"{label}: R2 {study.best_value:.4f} in {seconds:.1f} s, {n_pruned} of 25 trials pruned")

@@ -66,8 +66,8 @@ class GWOSampler(_InformedSampler):
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is the
             published algorithm, and needs `n_trials`.
-        builtin_priors: Whether "guided" recognises the hyperparameters of SVMs, boosted trees and
-            forests by their names, and starts where those usually do well.
+        builtin_priors: Whether "guided" recognises the hyperparameters of SVMs and boosted trees
+            by their names, and starts where those usually do well.
         source_studies: Earlier studies that "guided" learns from, as of the same model on other
             data. They are read now, once.
         constraints_func: As in Optuna's samplers: gives a finished trial's constraint values,
@@ -122,8 +122,8 @@ class DALSOSampler(_InformedSampler):
         seed: Makes a sequential run repeatable.
         variant: "guided" rehearses each move on a model of the objective. "classic" is DALSO as
             reconstructed from its paper, and "lso" the plain lion swarm; both need `n_trials`.
-        builtin_priors: Whether "guided" recognises the hyperparameters of SVMs, boosted trees and
-            forests by their names, and starts where those usually do well.
+        builtin_priors: Whether "guided" recognises the hyperparameters of SVMs and boosted trees
+            by their names, and starts where those usually do well.
         source_studies: Earlier studies that "guided" learns from, as of the same model on other
             data. They are read now, once.
         constraints_func: As in Optuna's samplers: gives a finished trial's constraint values,

@@ -10,7 +10,6 @@ import joblib
 import numpy as np
 from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy.stats import qmc
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
@@ -62,16 +61,6 @@ MODELS = {
         _BOOSTING | {"max_depth": (1, 12), "min_child_weight": (0.3, 100.0), "gamma": (1e-4, 10.0)},
         max_classes=2,
         renamed={"gamma": "min_split_loss"},
-    ),
-    "forest": Model(
-        *_both(RandomForestClassifier, RandomForestRegressor, n_estimators=30, random_state=0),
-        48,
-        {
-            "max_features": (0.05, 1.0),
-            "max_depth": (2, 50),
-            "min_samples_leaf": (1, 50),
-            "min_samples_split": (2, 60),
-        },
     ),
 }
 

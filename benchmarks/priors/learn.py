@@ -38,7 +38,6 @@ ENTRIES = {
     "boosting": Entry(
         ["leaf-wise boosting", "depth-wise boosting"], ("learning_rate", "n_estimators")
     ),
-    "forest": Entry(["forest"], ("max_features", "min_samples_leaf")),
 }
 Recording = tuple[np.ndarray, np.ndarray]
 

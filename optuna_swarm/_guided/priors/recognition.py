@@ -25,18 +25,11 @@ ALIASES = {
         "min_child_weight": "min_child_weight",
         "min_split_loss": "gamma min_split_loss min_split_gain min_gain_to_split",
     },
-    "forest": {
-        "max_features": "max_features",
-        "max_depth": "max_depth",
-        "min_samples_leaf": "min_samples_leaf",
-        "min_samples_split": "min_samples_split",
-    },
 }
 # Words before a name, as in `svr__C`, that say which model it belongs to.
 MODEL_WORDS = {
     "svm": r"(nu|linear)?sv[mcr]",
     "boosting": r"(xgb|lgb|lightgbm|catboost|hgb|gb|(hist)?gradientboosting)[a-z]*",
-    "forest": r"rf[cr]?|forest|(randomforest|extratrees)[a-z]*",
 }
 # With no such word, one of these sets of names must be there in full.
 EVIDENCE = {
@@ -45,8 +38,6 @@ EVIDENCE = {
     "colsample_bytree, feature_fraction, bagging_fraction, num_boost_round, nrounds, l2_leaf_reg, "
     "learning_rate n_estimators, learning_rate max_depth, learning_rate max_leaf_nodes, "
     "learning_rate min_samples_leaf, eta max_depth, eta subsample",
-    "forest": "n_estimators min_samples_leaf, n_estimators min_samples_split, "
-    "n_estimators max_features",
 }
 EMPTY_WORDS = {"model", "clf", "classifier", "regressor", "estimator", "params", "rbf", "poly"}
 OTHER_SCALE = r"log\d*|ln|exp|exponent|inv|inverse"  # `log_C` is not C

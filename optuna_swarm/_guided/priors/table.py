@@ -31,7 +31,7 @@ class Entry:
         self._is_bad_outside = stored["is_bad_outside"]
 
     def regret(self, decades: Mapping[str, Array], n: int) -> Array:
-        """Of `n` settings, given as logarithms. What is missing or NaN is taken to be set well."""
+        """Of `n` settings, given as logarithms. What is missing or NaN adds nothing."""
         row, column = (decades.get(name, np.full(n, np.nan)) for name in self._pair)
         regret = self._on_surface(
             self._share(self._pair[0], row), self._share(self._pair[1], column)
@@ -54,13 +54,15 @@ class Entry:
         return np.fmax(np.maximum(low - decades, decades - high), 0)
 
     def _on_surface(self, row: Array, column: Array) -> Array:
-        """Bilinear. Along an axis that is NaN, the least."""
+        """Bilinear. If one is NaN it may be fixed at any value, so the other gets the benefit."""
         knots = np.linspace(0, 1, len(self._surface))
         row_weights, column_weights = (
             np.maximum(1 - np.abs(share[:, None] - knots) / knots[1], 0) for share in (row, column)
         )
         both = ((row_weights @ self._surface) * column_weights).sum(axis=1)
-        one = np.fmax(row_weights @ self._surface.min(1), column_weights @ self._surface.min(0))
+        rows_alone = (self._surface - self._surface.min(axis=0)).min(axis=1)
+        columns_alone = (self._surface.T - self._surface.min(axis=1)).min(axis=1)
+        one = np.fmax(row_weights @ rows_alone, column_weights @ columns_alone)
         return np.where(np.isnan(both), np.fmax(one, 0), both)
 
 

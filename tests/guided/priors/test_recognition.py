@@ -25,7 +25,7 @@ def test_an_svm(pattern):
 @pytest.mark.parametrize(
     ("distributions", "expected"),
     [
-        ({"svc_c": WIDE, "rf_max_depth": COUNT}, ["svm C", "forest max_depth"]),
+        ({"svc_c": WIDE, "rf_max_depth": COUNT}, ["svm C"]),
         ({"C": WIDE, "kernel": CategoricalDistribution(["rbf", "poly"])}, ["svm C"]),
         (
             {"eta": RATE, "gamma": WIDE, "max_depth": COUNT},
@@ -41,8 +41,8 @@ def test_an_svm(pattern):
         ),
         ({"xgb__gamma": WIDE, "svc__gamma": WIDE}, ["boosting min_split_loss", "svm gamma"]),
         (
-            {"n_estimators": COUNT, "max_features": COUNT, "min_samples_leaf": COUNT},
-            ["forest min_samples_leaf"],
+            {"num_leaves": COUNT, "max_features": COUNT},
+            ["boosting num_leaves"],
         ),
     ],
 )
