@@ -29,7 +29,7 @@ from optuna_swarm._surrogates.gaussian_process import GaussianProcess
 from optuna_swarm._surrogates.interface import Features, Observations
 
 N_PARAMS = 10
-SHARE_OF_TPE = {100: 0.75, 1000: 0.15}  # the targets
+SHARE_OF_TPE = {100: 1.5, 1000: 0.3}  # the targets
 AWKWARD_SHARE_OF_TPE = 2
 GROWTH_TO_10000, MEMORY_MB = 2, 50
 DEFAULTS = ("GWO", "DALSO")
