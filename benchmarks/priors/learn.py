@@ -13,13 +13,15 @@ from scipy.stats import qmc
 
 from benchmarks.priors.fits import MODELS, Model, data_sets, hyperparameters, record
 from benchmarks.runs import positive_integer
+from optuna_swarm._guided.priors.builtin import N_STARTS
+from optuna_swarm._guided.priors.portfolio import greedy_portfolio
 from optuna_swarm._guided.priors.table import TABLE_PATH, WORST_REGRET
 from optuna_swarm._guided.regimes import GLOBAL
 from optuna_swarm._surrogates.fitting import Layout, LogNormal, fit_kernel
 from optuna_swarm._surrogates.gaussian_process import GaussianProcess
 from optuna_swarm._surrogates.interface import Features, Observations
 
-N_CANDIDATES, N_STARTS = 2**13, 4
+N_CANDIDATES = 2**13
 SURFACE_KNOTS, CURVE_KNOTS = 8, 5
 FINE_REGRET = 0.01  # the share of the way from the best loss to a bad one that begins to matter
 MIN_LOSS = 0.02  # a data set that is solved better than this says little about settings
@@ -75,9 +77,8 @@ def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any
         regrets[model] = np.array([smoothed_regrets(MODELS[model], each, own) for each in usable])
     surface, curves = fit_tables(names, candidates, boxes, regrets)
     low, high = np.log([box[name] for name in names]).T
-    starts = np.exp(
-        low + candidates[greedy_starts(np.vstack(list(regrets.values())))] * (high - low)
-    )
+    portfolio = greedy_portfolio(np.vstack(list(regrets.values())), N_STARTS)
+    starts = np.exp(low + candidates[portfolio] * (high - low))
     return {
         "hyperparameters": {
             name: {"range": box[name], "starts": [float(f"{value:.2g}") for value in values]}
@@ -87,15 +88,6 @@ def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any
         "surface": {"rows": names[0], "columns": names[1], "regret": surface},
         "is_bad_outside": entry.is_bad_outside,
     }
-
-
-def greedy_starts(regrets: np.ndarray) -> list[int]:
-    """Each is the candidate that does most for the data sets that the others serve badly."""
-    chosen: list[int] = []
-    for _ in range(N_STARTS):
-        so_far = regrets[:, chosen].min(axis=1, initial=np.inf, keepdims=True)
-        chosen.append(int(np.minimum(regrets, so_far).mean(axis=0).argmin()))
-    return chosen
 
 
 def fit_tables(

@@ -90,15 +90,13 @@ class History:
         stale_before = self.stale_before
         for trial in changed:
             self._read(trial)
+        self._place(changed)
         finished = [trial.number for trial in changed if trial.state.is_finished()]
         space = self._catalogue.space(self.space) if finished else self.space
         if space is not self.space or self.stale_before != stale_before:
             self._adopt(space)
             finished = self.finished().tolist()
-            changed += [self.trials[number] for number in self.unfinished & self.trials.keys()]
-        if changed and len(space):
-            numbers = [trial.number for trial in changed]
-            self.points[numbers], self.radii[numbers] = place(changed, space)
+        if finished and len(space):
             self._record_visits(finished)
 
     def curve(self, number: int) -> Curve:
@@ -120,6 +118,12 @@ class History:
             self.points, self.radii, self.space, space, self._catalogue, self.trials
         )
         self.space, self.visited, self.has_gaps = space, Visited(space), False
+        self._place([self.trials[number] for number in self.unfinished & self.trials.keys()])
+
+    def _place(self, trials: list[FrozenTrial]) -> None:
+        if trials and len(self.space):
+            numbers = [trial.number for trial in trials]
+            self.points[numbers], self.radii[numbers] = place(trials, self.space)
 
     def _grow(self, size: int) -> None:
         self.size = size

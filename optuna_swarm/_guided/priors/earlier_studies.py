@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from optuna import Study
 
+from optuna_swarm._guided.priors.portfolio import greedy_portfolio
 from optuna_swarm._guided.priors.source import Source
 from optuna_swarm._study.history import COMPLETE, History, read_history
 from optuna_swarm._study.ranking import rank_trials
@@ -38,15 +39,11 @@ def _read(study: Any) -> Source:
 
 def choose_starts(sources: list[Source]) -> list[dict[str, Any]]:
     """A few of the sources' favourites: each is the one that best covers what the others miss."""
+    if not sources:
+        return []
     favourites = [params for source in sources for params in source.favourites]
     regrets = np.array([source.regret_of(favourites) for source in sources])
-    chosen: list[int] = []
-    for _ in range(N_STARTS if sources else 0):
-        so_far = regrets[:, chosen].min(axis=1, initial=np.inf, keepdims=True)
-        with_each = np.minimum(regrets, so_far).mean(axis=0)
-        if with_each.min() < so_far.mean():
-            chosen.append(int(with_each.argmin()))
-    return [favourites[index] for index in chosen]
+    return [favourites[index] for index in greedy_portfolio(regrets, N_STARTS)]
 
 
 def check_shared(sources: list[Source], history: History) -> None:
