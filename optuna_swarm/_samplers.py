@@ -34,7 +34,7 @@ OPTION_CHECKS: dict[str, Callable[[str, Any], float]] = {
 }
 
 
-class _InformedSampler(SwarmSampler):
+class InformedSampler(SwarmSampler):
     def __init__(
         self,
         strategy: Strategy,
@@ -47,6 +47,11 @@ class _InformedSampler(SwarmSampler):
         super().__init__(strategy, seed, constraints_func)
         self.variant, self.cost, self._knowledge = variant, cost, knowledge
 
+    @property
+    def knowledge_summary(self) -> str:
+        """Tells samplers apart that differ only in what they know."""
+        return self._knowledge.summary()
+
     def recognised_parameters(self, study: Study) -> dict[str, tuple[str, str]]:
         """The study's parameters that have a built-in prior, as `{"svr__C": ("svm", "C")}`."""
         if not self._knowledge.uses_builtin(len(study.directions)):
@@ -55,7 +60,7 @@ class _InformedSampler(SwarmSampler):
         return {name: (each.model, each.hyperparameter) for name, each in meanings.items()}
 
 
-class GWOSampler(_InformedSampler):
+class GWOSampler(InformedSampler):
     """A pack of grey wolves, led by its alpha, beta and delta.
 
     Example:
@@ -114,7 +119,7 @@ class GWOSampler(_InformedSampler):
         super().__init__(strategy, seed, constraints_func, variant, knowledge, cost)
 
 
-class DALSOSampler(_InformedSampler):
+class DALSOSampler(InformedSampler):
     """A pride of lions, with differential mutation for its cubs and foraging.
 
     Example:

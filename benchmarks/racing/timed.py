@@ -12,6 +12,7 @@ from benchmarks.racing.searches import SEARCHES, Finished, Stopwatch
 from benchmarks.racing.tasks import Task
 from benchmarks.runs import Budget, Figures, Problem, Series, collect
 from benchmarks.samplers import quiet
+from optuna_swarm._progress import Progress
 
 MARGINS = np.array([1.005, 1.01, 1.02])  # the targets, over TPE's median final loss
 MISSED = 1.5  # a run that does not reach a target on TPE's budget counts as this many budgets
@@ -67,11 +68,12 @@ class Contest:
     def log_spent(self, search: str, unit: Unit) -> np.ndarray:
         """For each run, the logarithm of what it took to reach the targets, on average."""
 
-        def spent(run: Figures, target: float) -> float:
+        def spent(run: Figures) -> np.ndarray:
             clock = run["clock"] if unit == "seconds" else np.arange(1, len(run["clock"]) + 1)
-            return min([*clock[run["losses"] <= target], MISSED * self._budgets[unit]])
+            progress = Progress(np.minimum.accumulate(run["losses"]), clock)
+            return np.minimum(progress.spent_to_reach(self._targets), MISSED * self._budgets[unit])
 
-        return np.log([[spent(run, t) for t in self._targets] for run in self.runs[search]]).mean(1)
+        return np.log([spent(run) for run in self.runs[search]]).mean(1)
 
     def held_out(self, search: str) -> list[float]:
         return [float(run["held_out"]) for run in self.runs[search]]

@@ -1,7 +1,7 @@
 """Run several samplers on the user's objective, to see which does best there, and soonest."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import optuna
@@ -32,6 +32,7 @@ from optuna_swarm._compare.storage import (
     open_storage,
     settings_of,
 )
+from optuna_swarm._compare.summary import HeldOut
 from optuna_swarm._fingerprint import objective_fingerprint
 
 DEFAULT_N_TRIALS = 100
@@ -46,7 +47,7 @@ def compare(
     n_seeds: int = 10,
     direction: Literal["minimize", "maximize"] = "minimize",
     baseline: str | None = None,
-    held_out: Callable[[dict[str, Any]], float] | None = None,
+    held_out: HeldOut | None = None,
     enqueue: Iterable[Mapping[str, Any]] = (),
     pruner: BasePruner | None = None,
     catch: Iterable[type[Exception]] | type[Exception] = (),
@@ -136,16 +137,16 @@ def compare(
         )
 
     reused = {key: load(key, study) for key, study in finished_runs(experiment, settings).items()}
-    ranges = {
-        label: StoredRanges(s for key, s in reused.items() if key[0] == label and check_objective)
-        for label in labels
-    }
     # Contestants with stored runs go first, so that a mismatch shows before any run has finished.
     is_checked = {label for label, _ in reused}
     missing = sorted(
         runs.keys() - reused.keys(),
         key=lambda key: (key[0] not in is_checked, key[1], labels.index(key[0])),
     )
+    ranges = {
+        label: StoredRanges(s for key, s in reused.items() if key[0] == label and check_objective)
+        for label in {label for label, _ in missing}
+    }
     jobs = [(experiment, runs[key], settings[key], ranges[key[0]].check) for key in missing]
     studies = reused | {
         key: load(key, *place)

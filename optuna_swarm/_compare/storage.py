@@ -16,6 +16,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from optuna_swarm._compare.runs import SECONDS_KEY, SETTINGS_KEY, Experiment, Run, RunKey
 from optuna_swarm._fingerprint import fingerprint
+from optuna_swarm._samplers import InformedSampler
 
 SHARED_SETTINGS = "n_trials", "timeout", "direction", "enqueue"
 OWN_SETTINGS = "sampler", "pruner", "sampler parts", "pruner parts"  # of one contestant
@@ -130,8 +131,8 @@ def _describe_parts(component: object) -> list[str]:
     """What that leaves out: the samplers and pruners that it wraps, and its other options."""
     options = _options(component, (dict, tuple, FunctionType, partial))
     parts = [f"{name}={fingerprint(value)}" for name, value in options.items()]
-    if knowledge := getattr(component, "_knowledge", None):
-        parts.append(knowledge.summary())
+    if isinstance(component, InformedSampler):
+        parts.append(component.knowledge_summary)
     for wrapped in vars(component).values():
         if isinstance(wrapped, BaseSampler | BasePruner):
             parts += [_describe(wrapped), *_describe_parts(wrapped)]

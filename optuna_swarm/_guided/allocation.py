@@ -10,7 +10,12 @@ from functools import partial
 import numpy as np
 
 from optuna_swarm._guided.ground import Errand, Fence, Ground
-from optuna_swarm._guided.idleness import count_since_gain, count_since_move, typical_gap
+from optuna_swarm._guided.idleness import (
+    count_since_gain,
+    count_since_moves,
+    past_leaders,
+    typical_gap,
+)
 from optuna_swarm._study.history import History
 from optuna_swarm._study.ranking import narrow
 from optuna_swarm._study.territories import Territories
@@ -70,11 +75,10 @@ class _Auction:
     def _lead_weight(self) -> float:
         numbers, costs = self._numbers[self._territories.home], self._costs[self._territories.home]
         diagonal = self._n_params**0.5
-        n_waited = min(
-            count_since_gain(numbers, costs, LEAD_GAIN * typical_gap(self._numbers, self._costs)),
-            count_since_move(self._history, numbers, LEAD_MOVE * diagonal),
-        )
-        n_still = count_since_move(self._history, numbers, CREEP * diagonal)
+        limits = [LEAD_MOVE * diagonal, CREEP * diagonal]
+        n_near, n_still = count_since_moves(self._history, numbers, limits)
+        least_gain = LEAD_GAIN * typical_gap(self._numbers, self._costs)
+        n_waited = min(count_since_gain(numbers, costs, least_gain), n_near)
         return (
             ADVANCING * self._fading(n_waited)
             + CREEPING * self._fading(n_still / 2)
@@ -119,10 +123,9 @@ class _Auction:
 
     def _count_fruitless(self) -> int:
         """Turns that other territories have had since one of them last took the lead."""
-        is_away = self._history.is_away[self._numbers]
-        has_led = self._numbers == np.minimum.accumulate(self._numbers)
-        last_success = self._numbers[is_away & has_led].max(initial=-1)
-        return int(np.count_nonzero(is_away & (self._numbers > last_success)))
+        is_away, leaders = self._history.is_away, past_leaders(self._numbers)
+        last_success = leaders[is_away[leaders]].max(initial=-1)
+        return int(np.count_nonzero(is_away[self._numbers] & (self._numbers > last_success)))
 
     def _fading(self, n_waited: float) -> float:
         return 1 / (1 + n_waited / self._patience) ** 2

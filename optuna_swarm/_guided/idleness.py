@@ -37,12 +37,17 @@ def count_since_gain(numbers: Array, costs: Array, least: float) -> int:
     return int(np.count_nonzero(numbers > _last_gain(numbers, costs, least)))
 
 
-def count_since_move(history: History, numbers: Array, least: float) -> int:
-    """How many came after the lead had come to within a distance of `least`, and stayed there."""
-    leaders = numbers[numbers == np.minimum.accumulate(numbers)]  # each led once; latest first
+def past_leaders(numbers: Array) -> Array:
+    """The trials that were once the best, latest first."""
+    return numbers[numbers == np.minimum.accumulate(numbers)]
+
+
+def count_since_moves(history: History, numbers: Array, limits: list[float]) -> list[int]:
+    """For each distance, how many came after the lead had come that near, and stayed there."""
+    leaders = past_leaders(numbers)
     positions = history.positions(leaders)
-    distances = np.sqrt(np.nansum((positions - positions[0]) ** 2, axis=1))
-    return int(np.count_nonzero(numbers > leaders[np.maximum.accumulate(distances) <= least][-1]))
+    farthest = np.maximum.accumulate(np.sqrt(np.nansum((positions - positions[0]) ** 2, axis=1)))
+    return [int(np.count_nonzero(numbers > leaders[farthest <= limit][-1])) for limit in limits]
 
 
 def _last_gain(numbers: Array, costs: Array, least: float) -> int:

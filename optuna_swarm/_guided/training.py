@@ -63,7 +63,7 @@ class Trainer:
         self._history, self._ranking, self._regime = history, ranking, regime
         n = len(ranking.finished)
         if fits is None:
-            fits, n_needed, self._settled_ranking = FitCache(), n, ranking
+            fits, n_needed = FitCache(), n
         self._pinned, self._fits = pinned, fits
         self._settled = ranking.finished[: max(n - n % regime.refit_interval(n), n_needed)]
         pinned_key = None if pinned is None else pinned.tobytes()

@@ -22,7 +22,7 @@ MAX_DEVIATIONS = 4  # of a hyperparameter from that centre
 
 class LogNormal(NamedTuple):
     median: float
-    spread: float  # standard deviation of the logarithm
+    spread: float = 0  # standard deviation of the logarithm
 
 
 class HeavyNoise(NamedTuple):
@@ -85,15 +85,15 @@ def fit_kernel(observations: Observations, layout: Layout, prior: Hyperprior) ->
 
 
 def typical_kernel(layout: Layout, prior: Hyperprior) -> Kernel:
-    """The hyperprior's centre."""
-    unit = layout.unit
+    """The hyperprior's centre, from which a fit starts."""
     return Kernel(
-        scales=np.full(len(layout.owners), unit / prior.length.median),
+        scales=np.full(len(layout.owners), layout.unit / prior.length.median),
         input_warps=np.zeros(len(layout.owners)),
         shear=None,
         noise=prior.noise.median,
         short_range_variance=prior.short_range_variance.median,
-        short_range_scale=unit / prior.short_range_length,
+        short_range_scale=layout.unit / prior.short_range_length,
+        bowl=prior.bowl,
     )
 
 
@@ -116,12 +116,11 @@ class KernelPosterior:
         self._coordinates, self._layout = features.coordinates, layout
         self._shear_entries = np.nonzero(np.tri(layout.n_sheared, k=-1))
         n_params = layout.owners.max() + 1
-        unit = layout.unit
-        short_range = prior.short_range_variance
+        typical = self._typical = typical_kernel(layout, prior)
         groups = [
-            _Group(n_params, np.log(unit / prior.length.median), prior.length.spread),
-            _Group(1, np.log(prior.noise.median), prior.noise.spread),
-            _Group(1, np.log(short_range.median), short_range.spread),
+            _Group(n_params, np.log(typical.scales[0]), prior.length.spread),
+            _Group(1, np.log(typical.noise), prior.noise.spread),
+            _Group(1, np.log(typical.short_range_variance), prior.short_range_variance.spread),
             _Group(len(layout.owners), 0, prior.input_warp),
             _Group(len(self._shear_entries[0]), 0, prior.shear),
         ]
@@ -131,10 +130,9 @@ class KernelPosterior:
         self._centre = np.repeat([group.centre for group in groups], counts)
         self._spread = np.repeat([group.spread for group in groups], counts)
         # The other two parts of the kernel keep their shape while it is fitted.
-        self._short_range_scale = unit / prior.short_range_length
-        scaled = features.coordinates * self._short_range_scale
+        scaled = features.coordinates * typical.short_range_scale
         self._short_range = matern(distances(scaled, scaled))
-        self._bowl, trend = prior.bowl, with_bowl(features, prior.bowl)
+        trend = with_bowl(features, typical.bowl)
         self._trend = trend @ trend.T
 
     def kernel(self, z: Array) -> Kernel:
@@ -150,8 +148,8 @@ class KernelPosterior:
             shear=shear,
             noise=np.exp(log_noise)[0] + JITTER,
             short_range_variance=np.exp(log_short_range)[0],
-            short_range_scale=self._short_range_scale,
-            bowl=self._bowl,
+            short_range_scale=self._typical.short_range_scale,
+            bowl=self._typical.bowl,
         )
 
     def loss(self, z: Array) -> tuple[float, Array]:
