@@ -17,12 +17,12 @@ from optuna_swarm._adapter import SwarmSampler
 from optuna_swarm._guided.acquisition import Acquisition, flat_acquisition
 from optuna_swarm._guided.candidates import Candidates
 from optuna_swarm._guided.ground import Ground
-from optuna_swarm._guided.price_model import PriceModel
 from optuna_swarm._guided.priors.knowledge import Knowledge
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.regimes import GLOBAL
 from optuna_swarm._guided.rehearsal import MOVES_PER_ROUND
 from optuna_swarm._guided.strategy import Guided
+from optuna_swarm._guided.thrift import Thrift
 from optuna_swarm._strategy import Request
 from optuna_swarm._study.history import History
 from optuna_swarm._swarms import wolves
@@ -33,7 +33,7 @@ class NoSurrogate(Guided):
     """The swarm alone: a wolf takes the first unvisited move that it makes."""
 
     def acquisition(
-        self, request: Request, ground: Ground, priors: list[Prior], prices: PriceModel | None
+        self, request: Request, ground: Ground, priors: list[Prior], thrift: Thrift | None
     ) -> Acquisition:
         return flat_acquisition(request.history, ground.ranking)
 

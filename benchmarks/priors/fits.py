@@ -1,5 +1,6 @@
 """Cross-validated losses of each model, at quasi-random points of a wide box, on each data set."""
 
+import time
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -10,7 +11,7 @@ import joblib
 import numpy as np
 from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy.stats import qmc
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import check_cv, cross_val_score
 from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier, XGBRegressor
@@ -19,6 +20,15 @@ from benchmarks.data import DataSet, load
 from benchmarks.priors.data import CLASSIFICATION, REGRESSION
 
 Build = Callable[..., Any]
+MAX_ROWS_FOR_ALL_FOLDS = 1000  # of three; one fold of a larger data set is steady enough
+
+
+class Recording(NamedTuple):
+    """For each point, (n_hyperparameters,), its error rate or mean squared error, and CPU time."""
+
+    points: np.ndarray
+    losses: np.ndarray
+    seconds: np.ndarray
 
 
 class Model(NamedTuple):
@@ -47,17 +57,17 @@ _BOOSTING = {
 }
 _TREES = {"max_bin": 63, "n_jobs": 1, "random_state": 0}
 MODELS = {
-    "svc": Model(partial(SVC, max_iter=100_000), None, 512, _SVM),
-    "svr": Model(None, partial(SVR, max_iter=50_000), 768, _SVM | {"epsilon": (1e-3, 2.0)}),
+    "svc": Model(partial(SVC, max_iter=100_000), None, 384, _SVM),
+    "svr": Model(None, partial(SVR, max_iter=50_000), 512, _SVM | {"epsilon": (1e-3, 2.0)}),
     "leaf-wise boosting": Model(
         *_both(LGBMClassifier, LGBMRegressor, subsample_freq=1, verbose=-1, **_TREES),
-        384,
+        256,
         _BOOSTING | {"num_leaves": (2, 128), "min_child_samples": (1, 150)},
         max_classes=2,
     ),
     "depth-wise boosting": Model(
         *_both(XGBClassifier, XGBRegressor, **_TREES),
-        192,
+        128,
         _BOOSTING | {"max_depth": (1, 12), "min_child_weight": (0.3, 100.0), "gamma": (1e-4, 10.0)},
         max_classes=2,
         renamed={"gamma": "min_split_loss"},
@@ -75,8 +85,7 @@ def data_sets(model: Model) -> list[DataSet]:
     return (classification if model.classifier else []) + (REGRESSION if model.regressor else [])
 
 
-def record(name: str, data: DataSet) -> tuple[np.ndarray, np.ndarray]:
-    """The points, (n, n_hyperparameters), and the error rate or mean squared error at each."""
+def record(name: str, data: DataSet) -> Recording:
     model, (X, y) = MODELS[name], load(data)
     build, scoring, perfect = (
         (model.classifier, "accuracy", 1)
@@ -88,11 +97,14 @@ def record(name: str, data: DataSet) -> tuple[np.ndarray, np.ndarray]:
     points = np.exp(qmc.scale(design, low, high))
     is_integer = [isinstance(start, int) for start, _ in model.box.values()]
     points[:, is_integer] = points[:, is_integer].round()
-    losses = []
+    folds = list(check_cv(3, y, classifier=data.has_classes).split(X, y))
+    folds = folds if len(y) <= MAX_ROWS_FOR_ALL_FOLDS else folds[:1]
+    scores, clock = [], [time.process_time()]
     with warnings.catch_warnings(), threadpool_limits(1):
         warnings.simplefilter("ignore")
         for point in points:
             values = (int(v) if whole else v for v, whole in zip(point, is_integer, strict=True))
             estimator = build(**dict(zip(model.box, values, strict=True)))
-            losses.append(perfect - cross_val_score(estimator, X, y, cv=3, scoring=scoring).mean())
-    return points, np.array(losses)
+            scores.append(cross_val_score(estimator, X, y, cv=folds, scoring=scoring).mean())
+            clock.append(time.process_time())
+    return Recording(points, perfect - np.array(scores), np.diff(clock))

@@ -1,4 +1,4 @@
-"""Rewrites the package's table of built-in priors from real fits. Takes 45 minutes of CPU."""
+"""Rewrites the package's table of built-in priors from real fits. Takes 35 minutes of CPU."""
 
 import argparse
 import json
@@ -11,11 +11,11 @@ import joblib
 import numpy as np
 from scipy.stats import qmc
 
-from benchmarks.priors.fits import MODELS, Model, data_sets, hyperparameters, record
+from benchmarks.priors.fits import MODELS, Model, Recording, data_sets, hyperparameters, record
 from benchmarks.runs import positive_integer
 from optuna_swarm._guided.priors.builtin import N_STARTS
 from optuna_swarm._guided.priors.portfolio import greedy_portfolio
-from optuna_swarm._guided.priors.table import TABLE_PATH, WORST_REGRET, knot_weights
+from optuna_swarm._guided.priors.table import QUANTITIES, TABLE_PATH, WORST_REGRET, knot_weights
 from optuna_swarm._guided.regimes import GLOBAL
 from optuna_swarm._surrogates.fitting import Layout, LogNormal, best_fit
 from optuna_swarm._surrogates.gaussian_process import GaussianProcess
@@ -32,23 +32,22 @@ class Entry(NamedTuple):
 
     models: list[str]
     surface: tuple[str, str]  # the pair whose joint shape is kept
+    thrift: float  # the regret that is accepted for a start that is e times quicker to fit
     is_bad_outside: bool = False
 
 
 ENTRIES = {
-    "svm": Entry(["svc", "svr"], ("C", "gamma"), is_bad_outside=True),
+    "svm": Entry(["svc", "svr"], ("C", "gamma"), thrift=0.1, is_bad_outside=True),
     "boosting": Entry(
-        ["leaf-wise boosting", "depth-wise boosting"], ("learning_rate", "n_estimators")
+        ["leaf-wise boosting", "depth-wise boosting"], ("learning_rate", "n_estimators"), thrift=0.2
     ),
 }
-Recording = tuple[np.ndarray, np.ndarray]
 
 
-def smoothed_regrets(model: Model, recording: Recording, candidates: np.ndarray) -> np.ndarray:
-    """One data set's regret, from 0 to WORST_REGRET, at candidates in the model's unit cube."""
-    points, losses = recording
-    losses = np.nan_to_num(losses, nan=np.nanmax(losses))
-    targets = np.log(losses - losses.min() + 0.1 * max(losses.min(), 0.1 * np.median(losses)))
+def smoothed(
+    model: Model, points: np.ndarray, targets: np.ndarray, candidates: np.ndarray
+) -> np.ndarray:
+    """The targets about their mean, as predicted at candidates in the model's unit cube."""
     low, high = np.log(list(model.box.values())).T
 
     def features(shares: np.ndarray) -> Features:
@@ -58,11 +57,21 @@ def smoothed_regrets(model: Model, recording: Recording, candidates: np.ndarray)
     observations = Observations(features((np.log(points) - low) / (high - low)), standardised)
     hyperprior = replace(GLOBAL.hyperprior, noise=LogNormal(0.01, 1))
     kernel, _ = best_fit(observations, Layout(np.arange(len(low)), len(low)), hyperprior)
-    predicted = GaussianProcess(kernel, observations).mean(features(candidates))[:, 0]
-    gaps = np.exp(predicted * targets.std())
+    return GaussianProcess(kernel, observations).mean(features(candidates))[:, 0] * targets.std()
+
+
+def regrets_of(model: Model, recording: Recording, candidates: np.ndarray) -> np.ndarray:
+    """On one data set, from 0 to WORST_REGRET."""
+    losses = np.nan_to_num(recording.losses, nan=np.nanmax(recording.losses))
+    targets = np.log(losses - losses.min() + 0.1 * max(losses.min(), 0.1 * np.median(losses)))
+    gaps = np.exp(smoothed(model, recording.points, targets, candidates))
     gaps -= gaps.min()
     shares = np.minimum(gaps / np.quantile(gaps, 0.9), 1)
     return WORST_REGRET * np.log1p(shares / FINE_REGRET) / np.log1p(1 / FINE_REGRET)
+
+
+def log_prices_of(model: Model, recording: Recording, candidates: np.ndarray) -> np.ndarray:
+    return smoothed(model, recording.points, np.log(recording.seconds), candidates)
 
 
 def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any]:
@@ -70,30 +79,35 @@ def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any
     box = {name: ends for each in boxes.values() for name, ends in each.items()}
     names = [*entry.surface, *(name for name in box if name not in entry.surface)]
     candidates = qmc.Sobol(len(names), seed=0).random(N_CANDIDATES)
-    regrets = {}
+    regrets, log_prices = {}, {}
     for model, own_box in boxes.items():
         own = candidates[:, [names.index(name) for name in own_box]]
-        usable = [each for each in recordings[model] if np.nanmin(each[1]) > MIN_LOSS]
-        regrets[model] = np.array([smoothed_regrets(MODELS[model], each, own) for each in usable])
-    surface, curves = fit_tables(names, candidates, boxes, regrets)
+        usable = [each for each in recordings[model] if np.nanmin(each.losses) > MIN_LOSS]
+        regrets[model] = np.array([regrets_of(MODELS[model], each, own) for each in usable])
+        log_prices[model] = np.array([log_prices_of(MODELS[model], each, own) for each in usable])
     low, high = np.log([box[name] for name in names]).T
-    portfolio = greedy_portfolio(np.vstack(list(regrets.values())), N_STARTS)
-    starts = np.exp(low + candidates[portfolio] * (high - low))
-    return {
-        "hyperparameters": {
-            name: {"range": box[name], "starts": [float(f"{value:.2g}") for value in values]}
-            | ({"regret": curves[name]} if name in curves else {})
-            for name, values in zip(names, starts.T, strict=True)
-        },
-        "surface": {"rows": names[0], "columns": names[1], "regret": surface},
-        "is_bad_outside": entry.is_bad_outside,
+    drawbacks = np.vstack([regrets[m] + entry.thrift * log_prices[m] for m in boxes])
+    starts = np.exp(low + candidates[greedy_portfolio(drawbacks, N_STARTS)] * (high - low))
+    rows: dict[str, dict[str, Any]] = {
+        name: {"range": box[name], "starts": [float(f"{value:.2g}") for value in values]}
+        for name, values in zip(names, starts.T, strict=True)
     }
+    surfaces: dict[str, Any] = {"rows": names[0], "columns": names[1]}
+    for quantity, values in zip(QUANTITIES, (regrets, log_prices), strict=True):
+        surfaces[quantity], curves = fit_tables(names, candidates, boxes, values, regrets)
+        for name, curve in curves.items():
+            rows[name][quantity] = curve
+    return {"hyperparameters": rows, "surface": surfaces, "is_bad_outside": entry.is_bad_outside}
 
 
 def fit_tables(
-    names: list[str], candidates: np.ndarray, boxes: dict[str, Any], regrets: dict[str, np.ndarray]
+    names: list[str],
+    candidates: np.ndarray,
+    boxes: dict[str, Any],
+    values: dict[str, np.ndarray],
+    regrets: dict[str, np.ndarray],
 ) -> tuple[list, dict[str, list]]:
-    """The mean regret as a surface over the first two names plus a curve for each other one."""
+    """The values' mean as a surface over the first two names plus a curve for each other one."""
 
     def hats(column: int, n_knots: int) -> np.ndarray:
         return knot_weights(candidates[:, column], n_knots)
@@ -101,10 +115,10 @@ def fit_tables(
     pair = np.einsum("ni,nj->nij", hats(0, SURFACE_KNOTS), hats(1, SURFACE_KNOTS))
     designs, targets = [], []
     for model, box in boxes.items():
-        mean = regrets[model].mean(axis=0)
+        mean, regret = values[model].mean(axis=0), regrets[model].mean(axis=0)
         curves = [hats(i, CURVE_KNOTS) * (names[i] in box) for i in range(2, len(names))]
         offset = np.tile([other == model for other in boxes], (len(mean), 1))
-        weights = 1 / (0.3 + mean - mean.min())  # the good places matter most
+        weights = 1 / (0.3 + regret - regret.min())  # the good places matter most
         designs.append(np.hstack([pair.reshape(len(mean), -1), *curves, offset]) * weights[:, None])
         targets.append(mean * weights)
     fitted = np.linalg.lstsq(np.vstack(designs), np.concatenate(targets), rcond=1e-8)[0]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from optuna_swarm._guided.ground import Errand, Ground
-from optuna_swarm._guided.price_model import PriceModel
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.regimes import GLOBAL, Regime
 from optuna_swarm._guided.regions import Region, TrustRegion
@@ -20,6 +19,7 @@ from optuna_swarm._guided.terms.prior import PriorPreference
 from optuna_swarm._guided.terms.spacing import Spacing
 from optuna_swarm._guided.terms.success import Success
 from optuna_swarm._guided.terms.term import Situation, Term
+from optuna_swarm._guided.thrift import Thrift
 from optuna_swarm._guided.training import Trainer
 from optuna_swarm._strategy import Request
 from optuna_swarm._study.history import History
@@ -52,14 +52,14 @@ class Acquisition(NamedTuple):
 
 
 def build_acquisition(
-    request: Request, ground: Ground, regime: Regime, priors: list[Prior], prices: PriceModel | None
+    request: Request, ground: Ground, regime: Regime, priors: list[Prior], thrift: Thrift | None
 ) -> Acquisition:
     history = request.history
 
     def situate(ground: Ground, fits: FitCache | None) -> Situation:
         n_needed = max(term.n_trials_needed(history, ground.ranking.finished) for term in TERMS)
         trainer = Trainer(history, ground.ranking, regime, ground.pinned, fits, n_needed, priors)
-        return Situation(history, request.in_flight, ground, regime, trainer, prices)
+        return Situation(history, request.in_flight, ground, regime, trainer, thrift)
 
     situation = situate(ground, request.fits if ground.errand is Errand.LEAD else None)
     ranking = denoised_ranking(situation)

@@ -19,7 +19,7 @@ class Candidates:
     """The most promising unvisited positions so far, best first, and the moves that made them."""
 
     def __init__(self, history: History, in_flight: InFlight, pinned: Array | None) -> None:
-        self._space, self._conditions, self.pinned = history.space, _conditions(history), pinned
+        self._space, self._conditions, self._pinned = history.space, _conditions(history), pinned
         self._visited = history.visited, in_flight.visited
         self._recent_failures = recent_failures(history)
         self.positions = np.empty((0, len(history.space)))
@@ -33,8 +33,8 @@ class Candidates:
     def consider(self, offers: dict[str, Array], score: Score) -> None:
         """`offers` holds positions by the name of their move. They may lie outside the cube."""
         positions = self._space.snap(np.vstack(list(offers.values())))
-        if self.pinned is not None:
-            positions = np.where(np.isnan(self.pinned), positions, self.pinned)
+        if self._pinned is not None:
+            positions = np.where(np.isnan(self._pinned), positions, self._pinned)
         as_stored = self._conditions.apply(positions)
         scores = np.fmax(score(as_stored), LOWEST_SCORE)
         scores[self._recent_failures.visits(as_stored) > 0] = EARLY_RETRY_SCORE

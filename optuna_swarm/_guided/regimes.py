@@ -143,7 +143,7 @@ BETWEEN = replace(
     GLOBAL,
     name="between",
     hyperprior=replace(
-        GLOBAL.hyperprior, length=LogNormal(0.1, 0.2), noise=LogNormal(0.01, 2), heavy_noise=None
+        GLOBAL.hyperprior, length=LogNormal(0.1), noise=LogNormal(0.01), heavy_noise=None
     ),
     bound_penalty=4,
     n_scouts=100,
@@ -156,12 +156,15 @@ AROUND = replace(
     LOCAL,
     name="around",
     fits_kernel=False,
-    hyperprior=replace(LOCAL.hyperprior, noise=LogNormal(0.03, 2), heavy_noise=None),
+    hyperprior=replace(LOCAL.hyperprior, noise=LogNormal(0.03), heavy_noise=None),
 )
 REGIMES_OF_ERRANDS = {Errand.BETWEEN: BETWEEN, Errand.AROUND: AROUND}
 
 
-def choose_regime(history: History, ground: Ground, rng: np.random.Generator) -> Regime:
+def choose_regime(
+    history: History, ground: Ground, knows_slopes: bool, rng: np.random.Generator
+) -> Regime:
+    """`knows_slopes` if earlier studies have shown what the early regime would look for."""
     ranking, (plateau_lot, lot) = ground.ranking, rng.random(2)
     if ground.errand in REGIMES_OF_ERRANDS:
         return REGIMES_OF_ERRANDS[ground.errand]
@@ -170,7 +173,8 @@ def choose_regime(history: History, ground: Ground, rng: np.random.Generator) ->
     n_params = history.n_used(ranking.numbers[0])
     if ranking.has_ties and plateau_lot < PLATEAU_SHARE:
         return PLATEAU
-    if len(ranking) < EARLY_RESULTS_PER_PARAMETER * n_params and 1 - lot < EARLY_SHARE:
+    is_early = len(ranking) < EARLY_RESULTS_PER_PARAMETER * n_params
+    if is_early and not knows_slopes and 1 - lot < EARLY_SHARE:
         return EARLY
     if ranking.n_contenders and lot < _local_share(len(ranking.finished), n_params):
         return LOCAL

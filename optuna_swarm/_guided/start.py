@@ -3,8 +3,8 @@
 import numpy as np
 
 from optuna_swarm._guided.acquisition import Score
-from optuna_swarm._guided.price_model import PriceModel
 from optuna_swarm._guided.priors.prior import Prior
+from optuna_swarm._guided.thrift import Thrift
 from optuna_swarm._space.axis import Axis
 from optuna_swarm._space.space import Space
 from optuna_swarm._strategy import named_rng
@@ -40,13 +40,13 @@ def variants_of(start: Array, space: Space, rng: np.random.Generator) -> Array:
     return np.vstack([start, np.where(is_redrawn, redrawn, start)])
 
 
-def frugality(space: Space, taken: Array, priors: list[Prior], prices: PriceModel) -> Score:
+def frugality(space: Space, taken: Array, priors: list[Prior], thrift: Thrift) -> Score:
     """Prefers starts that are cheap, far from the positions taken, and not known to be poor."""
 
     def score(positions: Array) -> Array:
         room = distances(*(numeric_coordinates(space, each) for each in (positions, taken)))
         regret = np.mean([prior.regret(positions) for prior in priors], axis=0) if priors else 0
         spread = ROOM_WEIGHT * np.log(room.min(axis=1) + 1e-9)
-        return spread - REGRET_WEIGHT * regret - prices.log_price(positions)
+        return spread - REGRET_WEIGHT * regret - thrift.log_price(positions)
 
     return score

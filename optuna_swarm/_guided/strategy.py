@@ -16,13 +16,13 @@ from optuna_swarm._guided.allocation import allocate
 from optuna_swarm._guided.candidates import Candidates
 from optuna_swarm._guided.ground import Errand, Ground
 from optuna_swarm._guided.idleness import count_idle
-from optuna_swarm._guided.price_model import PriceModel, model_prices
 from optuna_swarm._guided.priors.knowledge import Knowledge
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.priors.staleness import find_change
 from optuna_swarm._guided.regimes import choose_regime, informed
 from optuna_swarm._guided.rehearsal import rehearse
 from optuna_swarm._guided.start import frugality, starting_share, variants_of
+from optuna_swarm._guided.thrift import Thrift, choose_thrift
 from optuna_swarm._space.axis import Axis
 from optuna_swarm._space.space import fill_unused
 from optuna_swarm._strategy import Request, Strategy, named_rng
@@ -75,9 +75,7 @@ class Guided(Strategy):
         ranking, stale_before = _current_ranking(request, turn.stale_before)
         priors, n_starts = self.knowledge.brief(history, stale_before, request.fits)
         n_starts = min(n_starts or self.population_size, self.population_size)
-        prices = None
-        if self.price_source is not None:
-            prices = model_prices(history, ranking.finished, self.price_source, request.fits)
+        thrift = choose_thrift(request, ranking, priors, self.price_source)
         ground = Ground(Errand.LEAD, ranking, request.pinned, count_idle(history, ranking))
         if request.number < stale_before + n_starts or not len(ranking.finished):
             ground = ground._replace(start=request.number)
@@ -90,21 +88,22 @@ class Guided(Strategy):
             starts = self._start(request, ground.start)
             if ground.errand is Errand.BRANCH:  # an earlier trial may have taken this very start
                 starts += BRANCH_JITTER * rng.standard_normal(starts.shape)
-            if prices:
-                score = frugality(space, history.positions(ranking.finished), priors, prices)
+            if thrift and thrift.is_measured:
+                score = frugality(space, history.positions(ranking.finished), priors, thrift)
                 starts = variants_of(starts, space, rng)
             candidates.consider({"start": starts}, score)
         elif not len(ranking):  # every trial has failed
             candidates.consider({"scout": rng.random((1, len(space)))}, score)
         else:
-            acquisition = self.acquisition(request, ground, priors, prices)
+            acquisition = self.acquisition(request, ground, priors, thrift)
             swarm = self._swarm(history, acquisition.ranking, turn.member, rng)
             self.maximise(acquisition, swarm, candidates, rng)
             score = acquisition.score
 
         for limit in FEW_SCOUTS, MANY_SCOUTS + MANY_SCOUTS_PER_TRIAL * history.size:
             if not candidates.has_unvisited:
-                candidates.pinned = request.pinned  # a territory can be used up before the space is
+                # A territory can be used up before the space is.
+                candidates = Candidates(history, request.in_flight, request.pinned)
                 candidates.consider({"scout": space.grid(rng, limit)}, score)
         turn = turn._replace(move=candidates.moves[0], stale_before=stale_before)
         if ground.errand is not Errand.LEAD:
@@ -125,15 +124,15 @@ class Guided(Strategy):
         return allocate(history, lead, rng)
 
     def acquisition(
-        self, request: Request, ground: Ground, priors: list[Prior], prices: PriceModel | None
+        self, request: Request, ground: Ground, priors: list[Prior], thrift: Thrift | None
     ) -> Acquisition:
-        regime = choose_regime(request.history, ground, request.rng)
+        regime = choose_regime(request.history, ground, self.knowledge.has_sources, request.rng)
         if ground.errand is Errand.BASIN:  # a prior would only point back to the leader
             priors = []
         if priors:
             regime = informed(regime)
         try:
-            return build_acquisition(request, ground, regime, priors, prices)
+            return build_acquisition(request, ground, regime, priors, thrift)
         except np.linalg.LinAlgError:  # an unguided move is better than a failed trial
             request.warn_once(
                 "The swarm's surrogate could not be fitted, so a move was made without it. If that "

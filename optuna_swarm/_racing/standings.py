@@ -12,21 +12,14 @@ from optuna_swarm._study.outcomes import cost_signs, is_eligible
 from optuna_swarm._study.race_record import Record, read_record
 from optuna_swarm._types import Array
 
-FOLD_ERRORS = 0.5  # a candidate is stopped once it trails by more than so many standard errors
-# Data too small for a subset have noisy folds, and cheap fits. They get this, and no minimum gain.
-FOLD_ERRORS_ON_SMALL_DATA = 1.0
+FOLD_ERRORS = 1.2  # a candidate is stopped once it trails by more than so many standard errors
 N_PEERS = 8  # the candidates closest to the leader, whose scatter stands for a new one's
 # The first guess at that scatter, as a share of the leader's own, and its weight in observations.
-FOLD_SCATTER, FIRST_GUESS_WEIGHT = 0.3, 2
-
-# Most of a race's time goes into a chain of leaders, each a little better than the last. So right
-# after a change of leader, the first fold must promise a gain as large as the folds' noise. The
-# sampler still learns from smaller gains, and can follow them at the price of one fold each.
-MIN_GAIN, MIN_GAIN_LASTS = 1.0, 12  # in standard errors of the leader's mean; in trials
+FOLD_SCATTER, FIRST_GUESS_WEIGHT = 0.5, 2
 
 # The best settings drift with the rows, so a subset stops only the plainly bad.
 SUBSET_DRIFT = 0.3  # of what the leader gains from the subset to all rows
-SUBSET_LENIENCE = 4  # times that drift and the scatter
+SUBSET_LENIENCE = 3  # times that drift and the scatter
 SURPRISE_MARGIN = 3  # times the largest deficit on a subset that has misled
 EXPECTED_SHRINKAGE = 2  # of a deficit, from a subset to the folds, which is no surprise
 AUDIT_GROWTH = 3  # the 3rd, 9th, 27th... candidate that trails on a subset still gets a fold
@@ -64,15 +57,7 @@ class Standings:
         deficits = self._fold_deficits(folds)
         # The error of the mean so far, as an estimate of the mean over all the folds.
         error = self._fold_scatter(deficits) * np.sqrt((n_folds - n_run) / (n_run * n_folds))
-        if not self._leader.subsets:
-            return bool(deficits.mean() > FOLD_ERRORS_ON_SMALL_DATA * error)
-        min_gain = self._min_gain() if n_run == 1 else 0
-        return bool(deficits.mean() + min_gain > FOLD_ERRORS * error)
-
-    def _min_gain(self) -> float:
-        n_since = [record is self._leader for record in reversed(self._records)].index(True)
-        noise = np.std(self._leader.folds, ddof=1) / np.sqrt(len(self._leader.folds))
-        return float(MIN_GAIN * noise * max(1 - n_since / MIN_GAIN_LASTS, 0))
+        return bool(deficits.mean() > FOLD_ERRORS * error)
 
     def _fold_deficits(self, folds: list[float]) -> Array:
         return np.subtract(self._leader.folds[: len(folds)], folds)

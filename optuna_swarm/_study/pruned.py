@@ -30,7 +30,6 @@ PERFECT_FIT = 1e-9
 N_REFERENCES = 5  # the best trials, with which pruned ones are compared
 N_OTHER_EXAMPLES = 27  # complete trials from the rest of the ranking
 GAP_UNCERTAINTY = 0.25  # of an early gap to the best, as a share of it
-SUBSET_UNCERTAINTY = 3  # times as much, for a trial that `race` saw only on a subset
 MAX_EXTRAPOLATION = 1e12  # in spreads of the complete trials' levels
 
 
@@ -119,6 +118,8 @@ def _final_levels(
     is_raced = np.array([curve.race is not None for curve in curves])
     has_converged &= ~is_raced
     changes = reference_levels[:, None] - on_shared_steps
+    # A race stopped a trial for trailing the leader. Against others it might seem to lead for ever.
+    changes = np.where(is_raced, changes[0], changes)
     changes = np.where(has_converged, np.maximum(changes, 0), changes)
     final, best = levels + changes.mean(axis=0), reference_levels.min()
     # A race's folds are a fair sample of its result. Any other trial that was ahead of the best,
@@ -128,7 +129,7 @@ def _final_levels(
     final = np.where(may_lead, final, best + np.abs(final - best))
     unseen = np.where(has_converged, 0, np.maximum(1 - n_reports / len(references[0]), 0))
     deviations = np.hypot(changes.std(axis=0), GAP_UNCERTAINTY * unseen * (final - best))
-    return final, deviations * np.where(is_raced & ~ran_a_fold, SUBSET_UNCERTAINTY, 1), may_lead
+    return final, deviations, may_lead
 
 
 def _means_on_shared_steps(curves: list[Curve], references: list[Curve], reading: Reading) -> Array:

@@ -30,7 +30,11 @@ from sklearn.svm import SVC
 from support import open_storage
 
 from optuna_swarm import GWOSampler, race
+from optuna_swarm._guided import thrift
+from optuna_swarm._guided.priors.table import table
 from optuna_swarm._sklearn.course import make_course
+from optuna_swarm._study.history import read_history
+from optuna_swarm._study.ranking import rank_trials
 
 X, y = make_classification(1050, 6, n_informative=4, class_sep=1.5, random_state=0)
 WEIGHTS, GROUPS = 1 + np.arange(len(y)) % 3, np.arange(len(y)) // 10
@@ -224,3 +228,47 @@ def test_subsets_are_nested_training_rows_with_every_class(class_sizes, seed):
         assert set(labels[rows]) == set(labels[train])
         assert list(scored_on) == list(test)
         larger = rows
+
+
+class Ridged(Known):
+    """An SVM whose score depends only on the product of C and gamma."""
+
+    def __init__(self, C=1.0, gamma=1.0):
+        self.C, self.gamma = C, gamma
+
+    def fit(self, X, y):
+        return self
+
+    def score(self, X, y):
+        return X[:, 0].mean() / 10 - abs(math.log10(self.C * self.gamma) - 1.5)
+
+
+def test_of_equally_good_settings_a_raced_swarm_tries_those_that_fit_quickly(monkeypatch):
+    def objective(trial):
+        C = trial.suggest_float("C", 1e-2, 1e5, log=True)
+        return race(trial, Ridged(C, trial.suggest_float("gamma", 1e-5, 10, log=True)), X, y)
+
+    def typical_log_price():
+        trials = [t for seed in range(6) for t in run(objective, 16, GWOSampler(seed=seed)).trials]
+        decades = {name: np.log10([t.params[name] for t in trials]) for name in ("C", "gamma")}
+        return table()["svm"].log_price(decades, len(trials)).mean()
+
+    thrifty = typical_log_price()
+    monkeypatch.setattr(thrift, "BUILTIN_WEIGHT", 0)
+    assert thrifty < typical_log_price()
+
+
+def test_a_candidate_that_trailed_the_leader_is_never_ranked_ahead_of_it():
+    class Uneven(Known):
+        """The lower x is, the more the first fold understates the others."""
+
+        def score(self, X_test, y):
+            return self.x if np.array_equal(X_test[0], X[0]) else 1 - (1 - self.x) / 10
+
+    study = optuna.create_study(direction="maximize")
+    for x in 0.1, 0.2, 0.9, 0.7:
+        study.enqueue_trial({"x": x})
+    study.optimize(lambda t: race(t, Uneven(t.suggest_float("x", 0, 1)), X[:200], y[:200]), 4)
+    assert study.trials[3].state == TrialState.PRUNED
+    history = read_history(study)
+    assert rank_trials(history, history.finished(), np.random.default_rng(0)).numbers[0] == 2

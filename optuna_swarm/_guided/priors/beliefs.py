@@ -22,6 +22,7 @@ class Beliefs:
 
     Attributes:
         trust: from 0 to 1, the chance that they are better than none.
+        own_trusts: that chance for each by itself.
         weights: their shares in a blend.
         leader_regrets: what each thinks of the best trial so far.
     """
@@ -35,6 +36,7 @@ class Beliefs:
         self.priors = [priors[index] for index in kept]
         self.weights = softmax(np.minimum(TEMPERING * evidence, evidence)[kept])
         self._trend_size = TREND_SIZE / len(kept) ** 0.5
+        self.own_trusts = expit(evidence[kept])
         self.trust = expit(logsumexp(evidence) - np.log(len(priors)))
         self.leader_regrets = regrets[kept, 0]
 

@@ -1,13 +1,14 @@
 """The built-in table, applied to the parameters that a study has."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from optuna.distributions import BaseDistribution
 
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.priors.recognition import recognise, recognise_alone
-from optuna_swarm._guided.priors.table import table
+from optuna_swarm._guided.priors.table import Entry, table
 from optuna_swarm._space.space import Space
 from optuna_swarm._types import Array
 
@@ -31,15 +32,19 @@ def builtin_prior(space: Space) -> Prior | None:
     models: dict[tuple[str, tuple[str, ...]], dict[str, int]] = {}
     for name, (model, hyperparameter, owner) in recognise(space.distributions()).items():
         models.setdefault((model, owner), {})[hyperparameter] = space.columns[name]
+    if not models:
+        return None
     is_log = np.array([axis.log for axis in space.axes])
 
-    def regret(positions: Array) -> Array:
+    def look_up(quantity: Callable[..., Array], positions: Array) -> Array:
         points = space.to_points(positions)
         decades = np.where(is_log, points, np.log10(np.maximum(points, np.finfo(float).tiny)))
         total = np.zeros(len(positions))
         for (model, _), columns in models.items():
             settings = {name: decades[:, column] for name, column in columns.items()}
-            total += table()[model].regret(settings, len(positions))
+            total += quantity(table()[model], settings, len(positions))
         return total
 
-    return Prior(regret, is_general=True) if models else None
+    return Prior(
+        partial(look_up, Entry.regret), is_general=True, log_price=partial(look_up, Entry.log_price)
+    )

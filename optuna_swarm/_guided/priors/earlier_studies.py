@@ -11,7 +11,7 @@ from optuna_swarm._guided.priors.source import Source
 from optuna_swarm._study.history import COMPLETE, History, read_history
 from optuna_swarm._study.ranking import rank_trials
 
-N_STARTS = 2
+N_STARTS = 4  # for a first batch
 
 
 def read_sources(studies: Any) -> list[Source]:

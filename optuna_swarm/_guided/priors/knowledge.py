@@ -16,7 +16,9 @@ from optuna_swarm._study.history import History
 from optuna_swarm._study.ranking import rank_trials
 from optuna_swarm._surrogates.cache import FitCache
 
-N_PROBES = 1  # starts that ignore the sources, and so show whether they mislead
+N_SOURCE_STARTS = 2  # after which the surrogate takes over, if there are results
+# Results for each parameter, past which a study knows more than its sources and they only distract.
+SOURCES_LAST = 5
 # A built-in start is moved a little, so that seeds and workers differ.
 JITTER_SHARE, MAX_JITTER_DECADES = 0.03, 0.15
 
@@ -36,6 +38,10 @@ class Knowledge:
     def summary(self) -> str:
         sources = fingerprint([source.favourites for source in self._sources])
         return f"builtin_priors={self._use_builtin}, {len(self._sources)} sources ({sources})"
+
+    @property
+    def has_sources(self) -> bool:
+        return bool(self._sources)
 
     def uses_builtin(self, n_objectives: int) -> bool:
         """The table knows what scores well, and nothing of a second objective such as size."""
@@ -70,9 +76,11 @@ class Knowledge:
     def brief(self, history: History, stale_before: int, fits: FitCache) -> Briefing:
         check_shared(self._sources, history)
         space, lengths = history.space, []
-        priors = list(fits.get(Source, None, lambda: self._source_priors(history)))
+        priors: list[Prior] = []
+        if len(history.finished(stale_before)) <= SOURCES_LAST * len(space):
+            priors += fits.get(Source, None, lambda: self._source_priors(history))
         if priors:
-            lengths.append(len(self._source_starts) + N_PROBES)
+            lengths.append(min(len(self._source_starts), N_SOURCE_STARTS))
         if stale_before:
             priors += fits.get("stale", stale_before, lambda: _stale(history, stale_before))
         elif guesses := guess.guesses(history):

@@ -1,18 +1,23 @@
-"""Trials on other data, boiled down to a small model of where they scored well."""
+"""Trials on other data, boiled down to a small model of where they scored well.
+
+The model is smooth, and sees only the trials' order: broad effects carry over to new data, while
+narrow dips and the sizes of gaps do not.
+"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from optuna_swarm._guided.priors.prior import Prior
-from optuna_swarm._guided.regimes import GLOBAL
+from optuna_swarm._guided.regimes import EARLY
 from optuna_swarm._guided.warp import OutputWarp
 from optuna_swarm._space.axis import Axis
 from optuna_swarm._space.space import Space, fill_unused
 from optuna_swarm._study.history import History
 from optuna_swarm._study.ranking import Ranking
-from optuna_swarm._surrogates.fitting import best_fit
+from optuna_swarm._surrogates.fitting import LogNormal, best_fit
 from optuna_swarm._surrogates.gaussian_process import GaussianProcess
 from optuna_swarm._surrogates.interface import Observations
 from optuna_swarm._types import Array
@@ -20,8 +25,9 @@ from optuna_swarm._types import Array
 CAPACITY = 64  # trials that are kept
 TOP_SHARE = 0.2  # of the trials, from which half of those come
 N_FAVOURITES = 6  # good trials that are offered as starts
-OUTPUT_WARP = 0.2  # sharper than a search's, since only the good places matter
-UNEXPLORED = 0.7  # in standard deviations above the mean of the trials that are kept
+OUTPUT_WARP = 1  # sharper than a search's, since the good places matter most
+PULL = 0.3  # the start has been at its best already
+HYPERPRIOR = replace(EARLY.hyperprior, noise=LogNormal(0.03, 1), bowl=1.5)
 
 
 class Source:
@@ -33,14 +39,13 @@ class Source:
 
     def __init__(self, name: str, history: History, ranking: Ranking) -> None:
         self.name, self.space = name, history.space
-        self._region = GLOBAL.region(history, ranking.numbers)
+        self._region = EARLY.region(history, ranking.numbers)
         positions = history.positions(ranking.numbers)
         features = self._region.features(positions)
         kept = spread_out(features.coordinates, CAPACITY)
-        costs = _comparable_costs(ranking)[kept, None]
-        targets = OutputWarp(costs, OUTPUT_WARP)(costs) - UNEXPLORED
-        observations = Observations(features.take(kept), targets)
-        kernel, _ = best_fit(observations, self._region.layout, GLOBAL.hyperprior)
+        ranks = _ranks(_comparable_costs(ranking)[kept])[:, None]
+        observations = Observations(features.take(kept), OutputWarp(ranks, OUTPUT_WARP)(ranks))
+        kernel, _ = best_fit(observations, self._region.layout, HYPERPRIOR)
         self._surrogate = GaussianProcess(kernel, observations)
         self._least = self._surrogate.denoised.min()
         self._best = fill_unused(positions[kept], self._region.centre)[0]
@@ -69,15 +74,17 @@ class Source:
                 own_points[:, own_column] = convert(points[:, column])
             return self._regret(own_points)
 
-        return Prior(regret)
+        return Prior(regret, pull=PULL)
 
     def regret_of(self, settings: list[dict[str, Any]]) -> Array:
+        """Its best trial has none, whatever the smooth model makes of it."""
         named_axes = list(zip(self.space.names, self.space.axes, strict=True))
         points = [
             [axis.encode(params[name]) if name in params else np.nan for name, axis in named_axes]
             for params in settings
         ]
-        return self._regret(np.array(points))
+        is_own_best = [params == self.favourites[0] for params in settings]
+        return np.where(is_own_best, 0, self._regret(np.array(points)))
 
     def _regret(self, points: Array) -> Array:
         """Beyond the source's bounds, it is as at them."""
@@ -93,6 +100,12 @@ def _comparable_costs(ranking: Ranking) -> Array:
     if ranking.n_contenders:
         costs[ranking.n_contenders :] = costs.max()
     return costs
+
+
+def _ranks(costs: Array) -> Array:
+    """Ties share the mean of theirs."""
+    in_order = np.sort(costs)
+    return (in_order.searchsorted(costs, "left") + in_order.searchsorted(costs, "right")) / 2
 
 
 def spread_out(coordinates: Array, limit: int) -> Array:

@@ -24,7 +24,9 @@ class PriorPreference(Term):
         assert beliefs is not None
         is_general = np.array([prior.is_general for prior in beliefs.priors])
         lasting = is_general * LASTING_WEIGHT / (1 + n_trials / HALVED_AFTER)
-        self._weights = beliefs.trust * beliefs.weights * (EARLY_WEIGHT / n_trials**2 + lasting)
+        pulls = np.array([prior.pull for prior in beliefs.priors])
+        early = beliefs.trust * beliefs.weights * pulls * EARLY_WEIGHT / n_trials**2
+        self._weights = early + beliefs.own_trusts * lasting
         self._excused = beliefs.leader_regrets * min((n_trials - 1) / OVERRULED_AFTER, 1)
         self._regrets = beliefs.regrets
 

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from optuna_swarm._guided.ground import Ground
-from optuna_swarm._guided.price_model import PriceModel
 from optuna_swarm._guided.regimes import Regime
+from optuna_swarm._guided.thrift import Thrift
 from optuna_swarm._guided.training import Trainer
 from optuna_swarm._study.history import History
 from optuna_swarm._study.in_flight import InFlight
@@ -23,7 +23,7 @@ class Situation:
     ground: Ground
     regime: Regime
     trainer: Trainer
-    prices: PriceModel | None
+    thrift: Thrift | None
 
     @property
     def ranking(self) -> Ranking:

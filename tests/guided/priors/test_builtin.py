@@ -66,6 +66,13 @@ def test_a_user_can_see_what_was_recognised():
     assert GWOSampler(builtin_priors=False).recognised_parameters(study) == {}
 
 
+def test_the_table_knows_which_settings_fit_slowly():
+    quick, slow = table()["svm"].log_price({"C": np.array([0, 4]), "gamma": np.array([-2, -2])}, 2)
+    assert slow - quick > 1
+    few, many = table()["boosting"].log_price({"n_estimators": np.log10([30, 500])}, 2)
+    assert many - few > 1
+
+
 def test_the_table_is_read_at_its_knots_and_fades_beyond_them():
     svm = table()["svm"]
     C, gamma = np.array([[1, -2], [-2, 2], [1, 9], [np.nan, -2], [np.nan, np.nan]]).T

@@ -9,6 +9,8 @@ import pytest
 from support import make, open_storage, points, record
 
 from optuna_swarm import GWOSampler, compare
+from optuna_swarm._guided.priors.earlier_studies import read_sources
+from optuna_swarm._study.history import read_history
 
 OPTIMUM, ELSEWHERE = np.array([0.2, 0.7, 0.4, 0.85]), np.array([0.45, 0.45, 0.65, 0.6])
 
@@ -79,8 +81,32 @@ def test_choices_and_log_scales_are_matched_by_value(default):
     sources = [source(objective(list("abc"), log=False))]
     study = run(make(default, source_studies=sources), objective(list("cdefb"), log=True), 1)
     assert study.best_value < 0.1
-    study.optimize(objective(list("cdefb"), log=True), 7)
-    assert np.median([trial.value for trial in study.trials[3:]]) < 0.5
+    space = read_history(study).space
+    settings = [{"choice": "c", "x": 30}, {"choice": "c", "x": 90}, {"choice": "b", "x": 30}]
+    encoded = [
+        [axis.encode(each[n]) for n, axis in zip(space.names, space.axes, strict=True)]
+        for each in settings
+    ]
+    prior = read_sources(sources)[0].prior_in(space)
+    best, *others = prior.regret(space.to_positions(np.array(encoded)))
+    assert best + 0.5 < min(others)
+
+
+def test_a_single_source_starts_the_study_at_its_very_best_trial(default):
+    earlier = source(bowl)
+    study = run(make(default, source_studies=[earlier]), bowl, 1)
+    assert study.best_params == pytest.approx(earlier.best_params)
+
+
+def test_only_the_order_of_a_sources_values_matters(default):
+    earlier = source(bowl)
+    stretched = optuna.create_study()
+    stretched.add_trials(
+        optuna.trial.create_trial(params=t.params, distributions=t.distributions, value=t.value**5)
+        for t in earlier.trials
+    )
+    studies = [run(make(default, source_studies=[each]), bowl, 8) for each in (earlier, stretched)]
+    assert points(studies[0]) == points(studies[1])
 
 
 def test_sources_are_read_once_and_neither_changed_nor_kept(tmp_path):
