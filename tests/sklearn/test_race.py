@@ -266,9 +266,9 @@ def test_a_candidate_that_trailed_the_leader_is_never_ranked_ahead_of_it():
             return self.x if np.array_equal(X_test[0], X[0]) else 1 - (1 - self.x) / 10
 
     study = optuna.create_study(direction="maximize")
-    for x in 0.1, 0.2, 0.9, 0.7:
+    for x in 0.1, 0.2, 0.9, 0.58:
         study.enqueue_trial({"x": x})
     study.optimize(lambda t: race(t, Uneven(t.suggest_float("x", 0, 1)), X[:200], y[:200]), 4)
-    assert study.trials[3].state == TrialState.PRUNED
+    assert list(study.trials[3].intermediate_values.values()) == [0.58]
     history = read_history(study)
     assert rank_trials(history, history.finished(), np.random.default_rng(0)).numbers[0] == 2
