@@ -10,11 +10,11 @@ from optuna_swarm._types import Array
 
 MAX_PRIORS = 8  # the most credible ones, which alone are asked about candidates
 MAX_JUDGED = 40  # trials, spread over the ranking
-CONFIDENCE = (
-    1.5  # log odds that the better of two trials wins, for each unit of regret between them
-)
+CONFIDENCE = 1.5  # log odds that the better of two trials wins, per unit of regret between them
 TEMPERING = 0.4  # of favourable evidence: a blend of fair priors predicts better than the best one
 MIDDLING_REGRET, TREND_SIZE = 1.5, 0.7
+USUAL_LOG_ODDS = 1  # for a prior's first reading, against each other one
+SHARPNESS = 2  # times the confidence, between readings: one of them is taken to be right
 
 
 class Beliefs:
@@ -30,6 +30,7 @@ class Beliefs:
     def __init__(self, priors: list[Prior], history: History, ranking: Ranking) -> None:
         judged = np.unique(np.linspace(0, len(ranking) - 1, MAX_JUDGED).astype(int))
         positions = history.positions(ranking.numbers[judged])
+        priors = [_read_in_light_of(positions, ranking.costs[judged], prior) for prior in priors]
         regrets = np.array([prior.regret(positions) for prior in priors])
         evidence = np.array([_evidence(each, ranking.costs[judged]) for each in regrets])
         kept = np.argsort(-evidence, kind="stable")[:MAX_PRIORS]
@@ -48,6 +49,16 @@ class Beliefs:
     def regrets(self, trends: Array) -> Array:
         """(n, n_priors), from features whose last columns are those trends."""
         return trends[:, -len(self.priors) :] / self._trend_size + MIDDLING_REGRET
+
+
+def _read_in_light_of(positions: Array, costs: Array, prior: Prior) -> Prior:
+    """With its readings blended, each as far as it explains these results."""
+    if (readings := prior.readings) is None:
+        return prior
+    evidence = np.array([_evidence(SHARPNESS * each, costs) for each in readings(positions)])
+    evidence[0] += USUAL_LOG_ODDS
+    weights = softmax(evidence)
+    return prior._replace(regret=lambda positions: weights @ readings(positions))
 
 
 def _evidence(regrets: Array, costs: Array) -> float:

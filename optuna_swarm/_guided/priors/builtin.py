@@ -12,7 +12,12 @@ from optuna_swarm._guided.priors.table import Entry, table
 from optuna_swarm._space.space import Space
 from optuna_swarm._types import Array
 
-N_STARTS = 4  # in the table
+N_STARTS = 3  # in the table
+LASTING_PULL = 5
+# The table is for standardised features. Larger ones move its whole surface toward smaller gammas,
+# by one of these numbers of decades, as far as the range still holds a typical best gamma.
+GAMMA_SHIFTS = 0.9 * np.arange(1, 11)
+TYPICAL_GAMMA = 1e-3
 
 
 def builtin_start(
@@ -35,16 +40,25 @@ def builtin_prior(space: Space) -> Prior | None:
     if not models:
         return None
     is_log = np.array([axis.log for axis in space.axes])
+    gammas = [columns["gamma"] for columns in models.values() if "gamma" in columns]
 
-    def look_up(quantity: Callable[..., Array], positions: Array) -> Array:
+    def look_up(quantity: Callable[..., Array], shifts: list[float], positions: Array) -> Array:
+        """(n_shifts, n)"""
         points = space.to_points(positions)
         decades = np.where(is_log, points, np.log10(np.maximum(points, np.finfo(float).tiny)))
-        total = np.zeros(len(positions))
+        decades = np.tile(decades, (len(shifts), 1))
+        decades[:, gammas] += np.repeat(shifts, len(positions))[:, None]
+        total = np.zeros(len(decades))
         for (model, _), columns in models.items():
             settings = {name: decades[:, column] for name, column in columns.items()}
-            total += quantity(table()[model], settings, len(positions))
-        return total
+            total += quantity(table()[model], settings, len(decades))
+        return total.reshape(len(shifts), -1)
 
+    lowest = min((space.axes[column].low for column in gammas if is_log[column]), default=np.inf)
+    shifts = [shift for shift in GAMMA_SHIFTS if lowest + shift <= np.log10(TYPICAL_GAMMA)]
     return Prior(
-        partial(look_up, Entry.regret), is_general=True, log_price=partial(look_up, Entry.log_price)
+        regret=lambda positions: look_up(Entry.regret, [0], positions)[0],
+        lasting_pull=LASTING_PULL,
+        log_price=lambda positions: look_up(Entry.log_price, [0], positions)[0],
+        readings=partial(look_up, Entry.regret, [0, *shifts]) if shifts else None,
     )

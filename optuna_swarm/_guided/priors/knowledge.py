@@ -55,16 +55,34 @@ class Knowledge:
         known: Mapping[str, BaseDistribution],
         rng: np.random.Generator,
     ) -> float | None:
-        """Where along its range a parameter should start, if that is known."""
-        axis = Axis(known[name])
-        if number < len(self._source_starts) and name in self._source_starts[number]:
-            share = axis.share_of(self._source_starts[number][name])
-            if not np.isnan(share):
-                return float(np.clip(share, 0, 1))
+        """Where along its range a parameter should start, if that is known.
+
+        Sources come first, but the second trial is the table's: it rests on more data sets.
+        """
+        from_sources = self._source_share(number, name, Axis(known[name]))
+        if from_sources is not None and number != 1:
+            return from_sources
+        n_taken = len(self._source_starts) - (len(self._source_starts) > 1 and number > 1)
+        from_table = self._builtin_share(history, max(number - n_taken, 0), name, known, rng)
+        return from_sources if from_table is None else from_table
+
+    def _source_share(self, index: int, name: str, axis: Axis) -> float | None:
+        if index >= len(self._source_starts) or name not in self._source_starts[index]:
+            return None
+        share = axis.share_of(self._source_starts[index][name])
+        return None if np.isnan(share) else float(np.clip(share, 0, 1))
+
+    def _builtin_share(
+        self,
+        history: History,
+        index: int,
+        name: str,
+        known: Mapping[str, BaseDistribution],
+        rng: np.random.Generator,
+    ) -> float | None:
         if not self.uses_builtin(len(history.signs)):
             return None
-        has_seen_all = name in history.space.columns
-        index = max(number - len(self._source_starts), 0)
+        axis, has_seen_all = Axis(known[name]), name in history.space.columns
         if (value := builtin.builtin_start(index, name, known, has_seen_all)) is None:
             return None
         spread = JITTER_SHARE

@@ -26,7 +26,7 @@ CAPACITY = 64  # trials that are kept
 TOP_SHARE = 0.2  # of the trials, from which half of those come
 N_FAVOURITES = 6  # good trials that are offered as starts
 OUTPUT_WARP = 1  # sharper than a search's, since the good places matter most
-PULL = 0.3  # the start has been at its best already
+FIRST_PULL = 15  # weak, since the start has been at its best already
 HYPERPRIOR = replace(EARLY.hyperprior, noise=LogNormal(0.03, 1), bowl=1.5)
 
 
@@ -74,7 +74,7 @@ class Source:
                 own_points[:, own_column] = convert(points[:, column])
             return self._regret(own_points)
 
-        return Prior(regret, pull=PULL)
+        return Prior(regret, first_pull=FIRST_PULL)
 
     def regret_of(self, settings: list[dict[str, Any]]) -> Array:
         """Its best trial has none, whatever the smooth model makes of it."""

@@ -9,8 +9,7 @@ from optuna_swarm._guided.terms.term import Situation, Term
 from optuna_swarm._surrogates.interface import Features
 from optuna_swarm._types import Array
 
-EARLY_WEIGHT = 50  # divided by the square of the number of trials
-LASTING_WEIGHT, HALVED_AFTER = 5, 30  # of a general prior, and the trials over which it fades
+HALVED_AFTER = 30  # trials, for a lasting pull; a first pull fades with their square
 OVERRULED_AFTER = 4  # further trials, by which the leader's place is taken to be as good as any
 
 
@@ -22,11 +21,9 @@ class PriorPreference(Term):
     def __init__(self, situation: Situation) -> None:
         beliefs, n_trials = situation.trainer.beliefs, len(situation.ranking.finished)
         assert beliefs is not None
-        is_general = np.array([prior.is_general for prior in beliefs.priors])
-        lasting = is_general * LASTING_WEIGHT / (1 + n_trials / HALVED_AFTER)
-        pulls = np.array([prior.pull for prior in beliefs.priors])
-        early = beliefs.trust * beliefs.weights * pulls * EARLY_WEIGHT / n_trials**2
-        self._weights = early + beliefs.own_trusts * lasting
+        first, lasting = np.array([(p.first_pull, p.lasting_pull) for p in beliefs.priors]).T
+        self._weights = beliefs.trust * beliefs.weights * first / n_trials**2
+        self._weights += beliefs.own_trusts * lasting / (1 + n_trials / HALVED_AFTER)
         self._excused = beliefs.leader_regrets * min((n_trials - 1) / OVERRULED_AFTER, 1)
         self._regrets = beliefs.regrets
 
