@@ -18,6 +18,7 @@ from optuna_swarm._types import Array
 
 EARLY_SHARE = 0.75  # of the turns, while results are few
 EARLY_RESULTS_PER_PARAMETER = 2.5
+RESULTS_PER_PRIOR = 5  # that it would take to learn the slopes which a prior shows
 PLATEAU_SHARE = 0.9  # of the turns, while good results tie
 LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn is local
 LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
@@ -162,9 +163,8 @@ REGIMES_OF_ERRANDS = {Errand.BETWEEN: BETWEEN, Errand.AROUND: AROUND}
 
 
 def choose_regime(
-    history: History, ground: Ground, knows_slopes: bool, rng: np.random.Generator
+    history: History, ground: Ground, n_priors: int, rng: np.random.Generator
 ) -> Regime:
-    """`knows_slopes` if earlier studies have shown what the early regime would look for."""
     ranking, (plateau_lot, lot) = ground.ranking, rng.random(2)
     if ground.errand in REGIMES_OF_ERRANDS:
         return REGIMES_OF_ERRANDS[ground.errand]
@@ -173,8 +173,8 @@ def choose_regime(
     n_params = history.n_used(ranking.numbers[0])
     if ranking.has_ties and plateau_lot < PLATEAU_SHARE:
         return PLATEAU
-    is_early = len(ranking) < EARLY_RESULTS_PER_PARAMETER * n_params
-    if is_early and not knows_slopes and 1 - lot < EARLY_SHARE:
+    is_early = len(ranking) + RESULTS_PER_PRIOR * n_priors < EARLY_RESULTS_PER_PARAMETER * n_params
+    if is_early and 1 - lot < EARLY_SHARE:
         return EARLY
     if ranking.n_contenders and lot < _local_share(len(ranking.finished), n_params):
         return LOCAL

@@ -126,7 +126,7 @@ class Guided(Strategy):
     def acquisition(
         self, request: Request, ground: Ground, priors: list[Prior], thrift: Thrift | None
     ) -> Acquisition:
-        regime = choose_regime(request.history, ground, self.knowledge.has_sources, request.rng)
+        regime = choose_regime(request.history, ground, len(priors), request.rng)
         if ground.errand is Errand.BASIN:  # a prior would only point back to the leader
             priors = []
         if priors:

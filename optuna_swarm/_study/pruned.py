@@ -115,21 +115,15 @@ def _final_levels(
         )
         # It stalled for longer than any of the best did before they went on to improve.
         has_converged = n_stalled > max(each.longest_recovery(reading) for each in references)
-    is_raced = np.array([curve.race is not None for curve in curves])
-    has_converged &= ~is_raced
+    has_converged &= [curve.race is None for curve in curves]  # folds are no progress
     changes = reference_levels[:, None] - on_shared_steps
-    # A race stopped a trial for trailing the leader. Against others it might seem to lead for ever.
-    changes = np.where(is_raced, changes[0], changes)
     changes = np.where(has_converged, np.maximum(changes, 0), changes)
     final, best = levels + changes.mean(axis=0), reference_levels.min()
-    # A race's folds are a fair sample of its result. Any other trial that was ahead of the best,
-    # yet lost to its pruner, was fast rather than good.
-    ran_a_fold = np.array([bool(curve.race and curve.race.folds) for curve in curves])
-    may_lead = has_converged | ran_a_fold
-    final = np.where(may_lead, final, best + np.abs(final - best))
+    # A trial that was ahead of the best, yet lost to its pruner, was fast rather than good.
+    final = np.where(has_converged, final, best + np.abs(final - best))
     unseen = np.where(has_converged, 0, np.maximum(1 - n_reports / len(references[0]), 0))
     deviations = np.hypot(changes.std(axis=0), GAP_UNCERTAINTY * unseen * (final - best))
-    return final, deviations, may_lead
+    return final, deviations, has_converged
 
 
 def _means_on_shared_steps(curves: list[Curve], references: list[Curve], reading: Reading) -> Array:

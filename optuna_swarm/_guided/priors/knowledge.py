@@ -39,10 +39,6 @@ class Knowledge:
         sources = fingerprint([source.favourites for source in self._sources])
         return f"builtin_priors={self._use_builtin}, {len(self._sources)} sources ({sources})"
 
-    @property
-    def has_sources(self) -> bool:
-        return bool(self._sources)
-
     def uses_builtin(self, n_objectives: int) -> bool:
         """The table knows what scores well, and nothing of a second objective such as size."""
         return self._use_builtin and n_objectives == 1
@@ -95,7 +91,7 @@ class Knowledge:
         check_shared(self._sources, history)
         space, lengths = history.space, []
         priors: list[Prior] = []
-        if len(history.finished(stale_before)) <= SOURCES_LAST * len(space):
+        if self._sources and len(history.finished(stale_before)) <= SOURCES_LAST * len(space):
             priors += fits.get(Source, None, lambda: self._source_priors(history))
         if priors:
             lengths.append(min(len(self._source_starts), N_SOURCE_STARTS))

@@ -31,6 +31,10 @@ class Entry:
         self.starts: dict[str, list[float]] = {name: row["starts"] for name, row in rows.items()}
         self._pair = stored["surface"]["rows"], stored["surface"]["columns"]
         self._surfaces = {each: np.array(stored["surface"][each]) for each in QUANTITIES}
+        self._alone = {
+            quantity: [(each - each.min(axis=0)).min(axis=1) for each in (surface, surface.T)]
+            for quantity, surface in self._surfaces.items()
+        }
         self._curves = {name: row for name, row in rows.items() if name not in self._pair}
         self._is_bad_outside = stored["is_bad_outside"]
 
@@ -72,8 +76,7 @@ class Entry:
             for name in self._pair
         )
         both = ((row_weights @ surface) * column_weights).sum(axis=1)
-        rows_alone = (surface - surface.min(axis=0)).min(axis=1)
-        columns_alone = (surface.T - surface.min(axis=1)).min(axis=1)
+        rows_alone, columns_alone = self._alone[quantity]
         one = np.fmax(row_weights @ rows_alone, column_weights @ columns_alone)
         return np.where(np.isnan(both), np.fmax(one, 0), both)
 
