@@ -15,7 +15,7 @@ from optuna_swarm._types import Array
 INSET = 0.1  # the share of each range that the first generation keeps clear at either bound
 MAX_DOUBLINGS = 6
 N_VARIANTS = 64  # of a start, among which a cheap one is sought
-ROOM_WEIGHT, REGRET_WEIGHT = 1, 4  # beside the log price
+ROOM_WEIGHT, REGRET_WEIGHT = 1, 4  # beside the penalty for the price
 
 
 def starting_share(seed: int, number: int, name: str, axis: Axis, population_size: int) -> float:
@@ -47,6 +47,6 @@ def frugality(space: Space, taken: Array, priors: list[Prior], thrift: Thrift) -
         room = distances(*(numeric_coordinates(space, each) for each in (positions, taken)))
         regret = np.mean([prior.regret(positions) for prior in priors], axis=0) if priors else 0
         spread = ROOM_WEIGHT * np.log(room.min(axis=1) + 1e-9)
-        return spread - REGRET_WEIGHT * regret - thrift.log_price(positions)
+        return spread - REGRET_WEIGHT * regret - thrift.penalty(positions)
 
     return score

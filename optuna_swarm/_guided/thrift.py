@@ -6,6 +6,8 @@ The gain in cheap places runs out, so a dear optimum is still found.
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from optuna_swarm._guided.price_model import model_prices
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._strategy import Request
@@ -14,17 +16,18 @@ from optuna_swarm._study.race_record import read_record
 from optuna_swarm._study.ranking import Ranking
 from optuna_swarm._types import Array
 
-# Measured prices count for more while any trial teaches much, as in cost cooling (Lee and
-# colleagues, 2020). The second weight is divided by the number of trials.
-WEIGHT, EARLY_WEIGHT = 0.3, 20
-BUILTIN_WEIGHT = 1
+# Of a measured price, to which a typical trial's is added: however cheap a trial is, it uses up a
+# turn. So the dear is shunned, while little is given up for the cheapest.
+WEIGHT = 1.5
 
 
 class Thrift(NamedTuple):
-    """`log_price` takes positions. `is_measured` if it comes from the study's own trials."""
+    """`penalty` takes positions, and is in the acquisition's units.
 
-    log_price: Callable[[Array], Array]
-    weight: float
+    `is_measured` if it comes from the study's own trials.
+    """
+
+    penalty: Callable[[Array], Array]
     is_measured: bool
 
 
@@ -36,8 +39,9 @@ def choose_thrift(
     if source is not None and (
         model := model_prices(history, ranking.finished, source, request.fits)
     ):
-        return Thrift(model.log_price, WEIGHT + EARLY_WEIGHT / history.size, is_measured=True)
+        log_price = model.log_price
+        return Thrift(lambda at: WEIGHT * np.logaddexp(log_price(at), 0), is_measured=True)
     builtin = next((prior.log_price for prior in priors if prior.log_price), None)
     if builtin and len(ranking) and read_record(history.trials[ranking.numbers[0]]):
-        return Thrift(builtin, BUILTIN_WEIGHT, is_measured=False)
+        return Thrift(builtin, is_measured=False)
     return None

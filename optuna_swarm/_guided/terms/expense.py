@@ -15,4 +15,4 @@ class Expense(Term):
         self._thrift = situation.thrift
 
     def score(self, positions: Array, features: Features) -> Array:
-        return -self._thrift.weight * self._thrift.log_price(positions)
+        return -self._thrift.penalty(positions)
