@@ -7,7 +7,7 @@ import numpy as np
 
 from optuna_swarm._guided.ground import Errand, Ground
 from optuna_swarm._guided.priors.prior import Prior
-from optuna_swarm._guided.regimes import GLOBAL, Regime
+from optuna_swarm._guided.regimes import GLOBAL, LOCAL, Regime
 from optuna_swarm._guided.regions import Region, TrustRegion
 from optuna_swarm._guided.terms.bounds import Bounds
 from optuna_swarm._guided.terms.contention import Contention
@@ -54,18 +54,14 @@ class Acquisition(NamedTuple):
 def build_acquisition(
     request: Request, ground: Ground, regime: Regime, priors: list[Prior], thrift: Thrift | None
 ) -> Acquisition:
-    history = request.history
-
-    def situate(ground: Ground, fits: FitCache | None) -> Situation:
-        n_needed = max(term.n_trials_needed(history, ground.ranking.finished) for term in TERMS)
-        trainer = Trainer(history, ground.ranking, regime, ground.pinned, fits, n_needed, priors)
-        return Situation(history, request.in_flight, ground, regime, trainer, thrift)
-
-    situation = situate(ground, request.fits if ground.errand is Errand.LEAD else None)
+    fits = request.fits if ground.errand is Errand.LEAD else None
+    situation = _situate(request, ground, regime, priors, thrift, fits)
     ranking = denoised_ranking(situation)
     is_led_by_luck = ranking.numbers[0] != ground.ranking.numbers[0] and is_noisy(situation)
     if is_led_by_luck and isinstance(situation.trainer.region, TrustRegion):
-        situation = situate(ground._replace(ranking=ranking), None)
+        situation = _situate(
+            request, ground._replace(ranking=ranking), regime, priors, thrift, None
+        )
     terms = [term(situation) for term in TERMS if term.applies(situation)]
 
     def score(positions: Array) -> Array:
@@ -73,6 +69,28 @@ def build_acquisition(
         return np.sum([term.score(positions, features) for term in terms], axis=0)
 
     return Acquisition(regime, situation.trainer.region, score, ranking)
+
+
+def is_noisy_at_best(request: Request, lead: Ground, priors: list[Prior]) -> bool:
+    """Whether results scatter even close to the best trial, where a rugged surface is smooth."""
+    try:
+        return is_noisy(_situate(request, lead, LOCAL, priors, None, request.fits))
+    except np.linalg.LinAlgError:
+        return False
+
+
+def _situate(
+    request: Request,
+    ground: Ground,
+    regime: Regime,
+    priors: list[Prior],
+    thrift: Thrift | None,
+    fits: FitCache | None,
+) -> Situation:
+    history = request.history
+    n_needed = max(term.n_trials_needed(history, ground.ranking.finished) for term in TERMS)
+    trainer = Trainer(history, ground.ranking, regime, ground.pinned, fits, n_needed, priors)
+    return Situation(history, request.in_flight, ground, regime, trainer, thrift)
 
 
 def flat_acquisition(history: History, ranking: Ranking) -> Acquisition:

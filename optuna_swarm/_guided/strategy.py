@@ -10,6 +10,7 @@ from optuna_swarm._guided.acquisition import (
     Score,
     build_acquisition,
     flat_acquisition,
+    is_noisy_at_best,
     no_preference,
 )
 from optuna_swarm._guided.allocation import allocate
@@ -80,7 +81,10 @@ class Guided(Strategy):
         if request.number < stale_before + n_starts or not len(ranking.finished):
             ground = ground._replace(start=request.number)
         else:
-            ground = self.allocate(history, ground, rng)
+            lead, ground = ground, self.allocate(history, ground, rng)
+            # Under noise every lucky trial looks like a basin, and the leader looks stuck.
+            if ground.fence is not None and is_noisy_at_best(request, lead, priors):
+                ground = lead
 
         candidates = Candidates(history, request.in_flight, ground.pinned)
         score: Score = no_preference
