@@ -151,6 +151,8 @@ BETWEEN = replace(
     n_rounds=1,
     fits_kernel=False,
 )
+# While all results are the same, they are no better than the unexplored: spread out over it.
+FLAT = replace(BETWEEN, name="flat", prior_mean=0)
 # Among the leaders of small niches. They stand at different depths of their own dips, which is
 # noise on the larger shape.
 AROUND = replace(
@@ -170,6 +172,8 @@ def choose_regime(
         return REGIMES_OF_ERRANDS[ground.errand]
     if not len(history.space.numeric) or ranking.n_objectives > 1:
         return GLOBAL
+    if ranking.is_flat:
+        return FLAT
     n_params = history.n_used(ranking.numbers[0])
     if ranking.has_ties and plateau_lot < PLATEAU_SHARE:
         return PLATEAU
@@ -183,7 +187,7 @@ def choose_regime(
 
 def informed(regime: Regime) -> Regime:
     """Trials that priors led are better than average, so the unexplored lies further behind."""
-    if not regime.uses_priors:
+    if not regime.uses_priors or regime is FLAT:
         return regime
     return replace(regime, prior_mean=regime.prior_mean + INFORMED_PRIOR_MEAN)
 

@@ -50,6 +50,11 @@ class Ranking:
     def n_objectives(self) -> int:
         return self.costs.shape[1]
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether there are several results, and all the same."""
+        return self.n_contenders == len(self) > 1 and bool((self.costs == self.costs[0]).all())
+
     def with_contenders(self, places: Array) -> "Ranking":
         """Those at these places, in this order, and then the trials that are no contenders."""
         order = np.append(places, np.arange(self.n_contenders, len(self)))

@@ -96,6 +96,14 @@ def test_under_noise_the_search_centres_on_the_true_optimum_and_not_on_a_lucky_t
     assert np.median([trial.user_attrs["truth"] for trial in followers]) < 1
 
 
+def test_noise_is_not_taken_for_basins(default):
+    def objective(trial):
+        return bowl(trial) + np.random.default_rng(trial.number).normal(0, 2)
+
+    later = [t for seed in range(3) for t in run(default, objective, 80, seed).trials[40:]]
+    assert np.mean([bool(read_tag(trial).errand) for trial in later]) < 0.2
+
+
 def test_a_bound_that_brings_nothing_gets_few_trials_and_one_that_does_is_reached(default):
     def objective(trial):
         flat, steep = trial.suggest_float("flat", 0, 1), trial.suggest_float("steep", 0, 1)

@@ -24,7 +24,7 @@ class Beliefs:
         trust: from 0 to 1, the chance that they are better than none.
         own_trusts: that chance for each by itself.
         weights: their shares in a blend.
-        leader_regrets: what each thinks of the best trial so far.
+        leader_regrets: what each thinks of the best trial so far; 0 while all results tie.
     """
 
     def __init__(self, priors: list[Prior], history: History, ranking: Ranking) -> None:
@@ -39,7 +39,7 @@ class Beliefs:
         self._trend_size = TREND_SIZE / len(kept) ** 0.5
         self.own_trusts = expit(evidence[kept])
         self.trust = expit(logsumexp(evidence) - np.log(len(priors)))
-        self.leader_regrets = regrets[kept, 0]
+        self.leader_regrets = regrets[kept, 0] * (not ranking.is_flat)
 
     def trends(self, positions: Array) -> Array:
         """(n, n_priors) regrets as features, so that a surrogate learns how each bears out."""
@@ -55,7 +55,8 @@ def _read_in_light_of(positions: Array, costs: Array, prior: Prior) -> Prior:
     """With its readings blended, each as far as it explains these results."""
     if (readings := prior.readings) is None:
         return prior
-    evidence = np.array([_evidence(SHARPNESS * each, costs) for each in readings(positions)])
+    regrets = np.minimum(readings(positions), MIDDLING_REGRET)  # worse places score alike
+    evidence = np.array([_evidence(SHARPNESS * each, costs) for each in regrets])
     evidence[0] += USUAL_LOG_ODDS
     weights = softmax(evidence)
     return prior._replace(regret=lambda positions: weights @ readings(positions))

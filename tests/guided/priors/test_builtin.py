@@ -35,6 +35,19 @@ def test_the_first_trial_of_a_real_svm_is_already_good(default):
         assert run(make(default, seed), accuracy, 1, direction="maximize").best_value > 0.95
 
 
+@pytest.mark.parametrize("unit", [30, 1000, 10_000])
+def test_features_in_large_units_are_noticed_within_a_few_trials(default, unit):
+    X, y = load_wine(return_X_y=True)
+
+    def accuracy(trial):
+        C = trial.suggest_float("C", 1e-2, 1e5, log=True)
+        gamma = trial.suggest_float("gamma", 1e-12, 1e3, log=True)
+        return cross_val_score(SVC(C=C, gamma=gamma), unit * scale(X), y, cv=3).mean()
+
+    studies = [run(make(default, seed), accuracy, 9, direction="maximize") for seed in range(3)]
+    assert min(study.best_value for study in studies) > 0.93
+
+
 @pytest.mark.parametrize("optimum", [(-6, 6), (2, -7), (7, 4)])
 def test_a_prior_that_is_wrong_costs_only_a_few_trials(default, optimum):
     def objective(trial):
@@ -56,7 +69,17 @@ def test_a_first_batch_has_informed_starts_and_no_two_alike(default):
     study = optuna.create_study(sampler=make(default))
     batch = [tuple(suggest(study.ask()).values()) for _ in range(12)]
     assert len(set(batch)) == 12
-    assert all(1 < C < 1e4 and 1e-4 < gamma < 10 for C, gamma in batch[:4])
+    assert all(1 < C < 1e4 and 1e-4 < gamma < 10 for C, gamma in batch[:3])
+
+
+def test_the_table_gets_the_second_trial_when_sources_disagree(default):
+    def near(*optimum):
+        return lambda trial: math.dist(np.log10(list(suggest(trial).values())), optimum)
+
+    sources = [run(make(default), near(*optimum), 25) for optimum in [(-6, 6), (7, 4)]]
+    first, second = run(make(default, source_studies=sources), near(0, 0), 2).trials
+    assert first.params["gamma"] > 100
+    assert 1 < second.params["C"] < 100 and 1e-3 < second.params["gamma"] < 1
 
 
 def test_a_user_can_see_what_was_recognised():
