@@ -9,7 +9,7 @@ from benchmarks.tables import print_table
 
 N_ROWS, N_TRIALS = 1000, 40
 N_RESAMPLES = 5000
-SEARCHES = ["GWO", "DALSO", "GWO + race", "GWO + warm start"]
+SEARCHES = ["GWO", "DALSO", "GWO, no priors", "GWO + race", "GWO + warm start"]
 
 
 def times_sooner(contests: list[Contest], search: str, unit: Unit) -> str:

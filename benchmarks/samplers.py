@@ -14,7 +14,7 @@ from benchmarks.runs import Problem, Series, collect, positive_integer
 from benchmarks.runs import Results as Runs
 from optuna_swarm import DALSOSampler, GWOSampler
 from optuna_swarm._adapter import SwarmSampler
-from optuna_swarm._guided.acquisition import Acquisition, flat_acquisition
+from optuna_swarm._guided.acquisition import Acquisition, unguided_acquisition
 from optuna_swarm._guided.candidates import Candidates
 from optuna_swarm._guided.ground import Ground
 from optuna_swarm._guided.priors.knowledge import Knowledge
@@ -35,7 +35,7 @@ class NoSurrogate(Guided):
     def acquisition(
         self, request: Request, ground: Ground, priors: list[Prior], thrift: Thrift | None
     ) -> Acquisition:
-        return flat_acquisition(request.history, ground.ranking)
+        return unguided_acquisition(request.history, ground.ranking)
 
 
 class NoSwarm(Guided):

@@ -159,6 +159,7 @@ SEARCHES: dict[str, Callable[[Task, int, Stopwatch], None]] = {
     "TPE": partial(study, TPESampler, plain, None),
     "GWO": partial(study, GWOSampler, plain, None),
     "DALSO": partial(study, DALSOSampler, plain, None),
+    "GWO, no priors": partial(study, partial(GWOSampler, builtin_priors=False), plain, None),
     "GWO + race": partial(study, GWOSampler, raced, None),
     "GWO + warm start": warm,
     "TPE + Median": partial(study, TPESampler, by_fold, MedianPruner()),

@@ -59,9 +59,8 @@ def build_acquisition(
     ranking = denoised_ranking(situation)
     is_led_by_luck = ranking.numbers[0] != ground.ranking.numbers[0] and is_noisy(situation)
     if is_led_by_luck and isinstance(situation.trainer.region, TrustRegion):
-        situation = _situate(
-            request, ground._replace(ranking=ranking), regime, priors, thrift, None
-        )
+        denoised = ground._replace(ranking=ranking)
+        situation = _situate(request, denoised, regime, priors, thrift, fits=None)
     terms = [term(situation) for term in TERMS if term.applies(situation)]
 
     def score(positions: Array) -> Array:
@@ -93,7 +92,7 @@ def _situate(
     return Situation(history, request.in_flight, ground, regime, trainer, thrift)
 
 
-def flat_acquisition(history: History, ranking: Ranking) -> Acquisition:
+def unguided_acquisition(history: History, ranking: Ranking) -> Acquisition:
     """The whole space with no surrogate."""
     return Acquisition(GLOBAL, GLOBAL.region(history, ranking.numbers), no_preference, ranking)
 

@@ -9,9 +9,9 @@ from optuna_swarm._guided.acquisition import (
     Acquisition,
     Score,
     build_acquisition,
-    flat_acquisition,
     is_noisy_at_best,
     no_preference,
+    unguided_acquisition,
 )
 from optuna_swarm._guided.allocation import allocate
 from optuna_swarm._guided.candidates import Candidates
@@ -142,7 +142,7 @@ class Guided(Strategy):
                 "The swarm's surrogate could not be fitted, so a move was made without it. If that "
                 "goes on, the search will be slower."
             )
-            return flat_acquisition(request.history, ground.ranking)
+            return unguided_acquisition(request.history, ground.ranking)
 
     def maximise(
         self,

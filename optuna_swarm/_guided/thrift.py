@@ -4,11 +4,12 @@ The gain in cheap places runs out, so a dear optimum is still found.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from optuna_swarm._guided.price_model import model_prices
+from optuna_swarm._guided.price_model import PriceModel, model_prices
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._strategy import Request
 from optuna_swarm._study.prices import PriceSource
@@ -16,9 +17,7 @@ from optuna_swarm._study.race_record import read_record
 from optuna_swarm._study.ranking import Ranking
 from optuna_swarm._types import Array
 
-# Of a measured price, to which a typical trial's is added: however cheap a trial is, it uses up a
-# turn. So the dear is shunned, while little is given up for the cheapest.
-WEIGHT = 1.5
+WEIGHT = 1.5  # of a measured price's logarithm
 
 
 class Thrift(NamedTuple):
@@ -39,9 +38,13 @@ def choose_thrift(
     if source is not None and (
         model := model_prices(history, ranking.finished, source, request.fits)
     ):
-        log_price = model.log_price
-        return Thrift(lambda at: WEIGHT * np.logaddexp(log_price(at), 0), is_measured=True)
+        return Thrift(partial(_penalty, model), is_measured=True)
     builtin = next((prior.log_price for prior in priors if prior.log_price), None)
     if builtin and len(ranking) and read_record(history.trials[ranking.numbers[0]]):
         return Thrift(builtin, is_measured=False)
     return None
+
+
+def _penalty(model: PriceModel, positions: Array) -> Array:
+    """A typical trial's price is added, since even the cheapest trial uses up a turn."""
+    return WEIGHT * np.logaddexp(model.log_price(positions), 0)

@@ -17,6 +17,7 @@ from optuna_swarm._study.ranking import rank_trials
 from optuna_swarm._surrogates.cache import FitCache
 
 N_SOURCE_STARTS = 2  # after which the surrogate takes over, if there are results
+TABLES_TURN = 1  # the trial on which the table goes before sources: it rests on more data sets
 # Results for each parameter, past which a study knows more than its sources and they only distract.
 SOURCES_LAST = 5
 # A built-in start is moved a little, so that seeds and workers differ.
@@ -51,15 +52,12 @@ class Knowledge:
         known: Mapping[str, BaseDistribution],
         rng: np.random.Generator,
     ) -> float | None:
-        """Where along its range a parameter should start, if that is known.
-
-        Sources come first, but the second trial is the table's: it rests on more data sets.
-        """
+        """Where along its range a parameter should start, if that is known."""
         from_sources = self._source_share(number, name, Axis(known[name]))
-        if from_sources is not None and number != 1:
+        if from_sources is not None and number != TABLES_TURN:
             return from_sources
-        n_taken = len(self._source_starts) - (len(self._source_starts) > 1 and number > 1)
-        from_table = self._builtin_share(history, max(number - n_taken, 0), name, known, rng)
+        n_from_sources = len(set(range(min(number, len(self._source_starts)))) - {TABLES_TURN})
+        from_table = self._builtin_share(history, number - n_from_sources, name, known, rng)
         return from_sources if from_table is None else from_table
 
     def _source_share(self, index: int, name: str, axis: Axis) -> float | None:
