@@ -23,7 +23,7 @@ PLATEAU_SHARE = 0.9  # of the turns, while good results tie
 LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn is local
 LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
 LOCAL_MATURITY = 2.5  # times as many trials, from which the larger share applies
-INFORMED_PRIOR_MEAN = 0.5  # added to a regime's
+INFORMED_PRIOR_MEAN, MAX_INFORMANTS = 0.5, 4  # added to a regime's for each of so many priors
 REFIT_ALWAYS_UNTIL = 28  # trials, each of which still changes the kernel enough
 
 
@@ -185,11 +185,12 @@ def choose_regime(
     return GLOBAL
 
 
-def informed(regime: Regime) -> Regime:
+def informed(regime: Regime, n_priors: int) -> Regime:
     """Trials that priors led are better than average, so the unexplored lies further behind."""
     if not regime.uses_priors or regime is FLAT:
         return regime
-    return replace(regime, prior_mean=regime.prior_mean + INFORMED_PRIOR_MEAN)
+    lead = INFORMED_PRIOR_MEAN * min(n_priors, MAX_INFORMANTS)
+    return replace(regime, prior_mean=regime.prior_mean + lead)
 
 
 def _local_share(n_trials: int, n_params: int) -> float:

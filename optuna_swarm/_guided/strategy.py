@@ -134,7 +134,7 @@ class Guided(Strategy):
         if ground.errand is Errand.BASIN:  # a prior would only point back to the leader
             priors = []
         if priors:
-            regime = informed(regime)
+            regime = informed(regime, len(priors))
         try:
             return build_acquisition(request, ground, regime, priors, thrift)
         except np.linalg.LinAlgError:  # an unguided move is better than a failed trial
