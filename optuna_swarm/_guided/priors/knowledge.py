@@ -17,7 +17,7 @@ from optuna_swarm._study.ranking import rank_trials
 from optuna_swarm._surrogates.cache import FitCache
 
 N_SOURCE_STARTS = 2  # after which the surrogate takes over, if there are results
-TABLES_TURN = 1  # the trial on which the table goes before sources: it rests on more data sets
+TABLES_TURNS = {1, 2}  # trials on which the table goes before sources: it rests on more data sets
 # Results for each parameter, past which a study knows more than its sources and they only distract.
 SOURCES_LAST = 5
 # A built-in start is moved a little, so that seeds and workers differ.
@@ -54,9 +54,9 @@ class Knowledge:
     ) -> float | None:
         """Where along its range a parameter should start, if that is known."""
         from_sources = self._source_share(number, name, Axis(known[name]))
-        if from_sources is not None and number != TABLES_TURN:
+        if from_sources is not None and number not in TABLES_TURNS:
             return from_sources
-        n_from_sources = len(set(range(min(number, len(self._source_starts)))) - {TABLES_TURN})
+        n_from_sources = len(set(range(min(number, len(self._source_starts)))) - TABLES_TURNS)
         from_table = self._builtin_share(history, number - n_from_sources, name, known, rng)
         return from_sources if from_table is None else from_table
 
@@ -87,21 +87,23 @@ class Knowledge:
 
     def brief(self, history: History, stale_before: int, fits: FitCache) -> Briefing:
         check_shared(self._sources, history)
-        space, lengths = history.space, []
+        space, lengths, from_table = history.space, [], None
+        if self.uses_builtin(len(history.signs)):
+            from_table = fits.get("builtin", None, lambda: builtin.builtin_prior(space))
         priors: list[Prior] = []
         if self._sources and len(history.finished(stale_before)) <= SOURCES_LAST * len(space):
             priors += fits.get(Source, None, lambda: self._source_priors(history))
-        if priors:
-            lengths.append(min(len(self._source_starts), N_SOURCE_STARTS))
+        if priors and len(self._source_starts) == 1:  # the sources agree
+            lengths.append(1)
+        elif priors and not from_table:
+            lengths.append(N_SOURCE_STARTS)
         if stale_before:
             priors += fits.get("stale", stale_before, lambda: _stale(history, stale_before))
         elif guesses := guess.guesses(history):
             priors += guesses
             lengths.append(guess.N_STARTS)
-        if self.uses_builtin(len(history.signs)) and (
-            prior := fits.get("builtin", None, lambda: builtin.builtin_prior(space))
-        ):
-            priors.append(prior)
+        if from_table:
+            priors.append(from_table)
             lengths.append(builtin.N_STARTS)
         return Briefing(priors, min(lengths, default=None))
 

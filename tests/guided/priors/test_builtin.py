@@ -72,14 +72,15 @@ def test_a_first_batch_has_informed_starts_and_no_two_alike(default):
     assert all(1 < C < 1e4 and 1e-4 < gamma < 10 for C, gamma in batch[:3])
 
 
-def test_the_table_gets_the_second_trial_when_sources_disagree(default):
+def test_the_table_gets_the_next_trials_when_sources_disagree(default):
     def near(*optimum):
         return lambda trial: math.dist(np.log10(list(suggest(trial).values())), optimum)
 
     sources = [run(make(default), near(*optimum), 25) for optimum in [(-6, 6), (7, 4)]]
-    first, second = run(make(default, source_studies=sources), near(0, 0), 2).trials
+    first, second, third = run(make(default, source_studies=sources), near(0, 0), 3).trials
     assert first.params["gamma"] > 100
-    assert 1 < second.params["C"] < 100 and 1e-3 < second.params["gamma"] < 1
+    assert 1 < second.params["C"] < 100 and 1e-3 < second.params["gamma"] < 0.1
+    assert 10 < third.params["C"] < 200 and 0.2 < third.params["gamma"] < 4
 
 
 def test_a_user_can_see_what_was_recognised():
