@@ -30,7 +30,7 @@ from sklearn.svm import SVC
 from support import open_storage
 
 from optuna_swarm import GWOSampler, race
-from optuna_swarm._guided import thrift
+from optuna_swarm._guided import strategy
 from optuna_swarm._guided.priors.table import table
 from optuna_swarm._sklearn.course import make_course
 from optuna_swarm._study.history import read_history
@@ -254,7 +254,7 @@ def test_of_equally_good_settings_a_raced_swarm_tries_those_that_fit_quickly(mon
         return table()["svm"].log_price(decades, len(trials)).mean()
 
     thrifty = typical_log_price()
-    monkeypatch.setattr(thrift, "BUILTIN_WEIGHT", 0)
+    monkeypatch.setattr(strategy, "choose_thrift", lambda *arguments: None)
     assert thrifty < typical_log_price()
 
 
