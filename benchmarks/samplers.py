@@ -24,7 +24,6 @@ from optuna_swarm._guided.rehearsal import MOVES_PER_ROUND
 from optuna_swarm._guided.strategy import Guided
 from optuna_swarm._guided.thrift import Thrift
 from optuna_swarm._strategy import Request
-from optuna_swarm._study.history import History
 from optuna_swarm._swarms import wolves
 from optuna_swarm._swarms.moves import Moves, Swarm
 
@@ -55,7 +54,7 @@ class NoSwarm(Guided):
 class OneLeader(Guided):
     """No territories: every turn follows the best trial."""
 
-    def allocate(self, history: History, lead: Ground, rng: np.random.Generator) -> Ground:
+    def allocate(self, request: Request, lead: Ground, is_noisy: Callable[[], bool]) -> Ground:
         return lead
 
 

@@ -47,7 +47,9 @@ N_LANDMARKS = 64  # trials from which a search for a new basin keeps away
 Bid = tuple[float, Callable[[], Ground]]
 
 
-def allocate(history: History, lead: Ground, rng: np.random.Generator) -> Ground:
+def allocate(
+    history: History, lead: Ground, is_noisy: Callable[[], bool], rng: np.random.Generator
+) -> Ground:
     """The ground of a turn, drawn among the leader's own and its rivals'."""
     ranking = lead.ranking
     if ranking.n_objectives > 1 or not ranking.n_contenders:
@@ -55,7 +57,9 @@ def allocate(history: History, lead: Ground, rng: np.random.Generator) -> Ground
     if len(ranking) < RIVALS_FROM + RIVALS_FROM_PER_PARAMETER * history.n_used(ranking.numbers[0]):
         return lead
     weights, grounds = zip(*_Auction(history, lead, rng).bids(), strict=True)
-    return grounds[rng.choice(len(weights), p=np.divide(weights, sum(weights)))]()
+    ground = grounds[rng.choice(len(weights), p=np.divide(weights, sum(weights)))]()
+    # Under noise every lucky trial looks like a basin, and the leader looks stuck.
+    return lead if ground.fence is not None and is_noisy() else ground
 
 
 class _Auction:

@@ -23,7 +23,7 @@ PLATEAU_SHARE = 0.9  # of the turns, while good results tie
 LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn is local
 LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
 LOCAL_MATURITY = 2.5  # times as many trials, from which the larger share applies
-INFORMED_PRIOR_MEAN, MAX_INFORMANTS = 0.5, 4  # added to a regime's for each of so many priors
+MAX_INFORMANTS = 4  # priors, beyond which more give the trials no greater lead
 REFIT_ALWAYS_UNTIL = 28  # trials, each of which still changes the kernel enough
 
 
@@ -39,6 +39,7 @@ class Regime:
     Attributes:
         region: builds the region from the history and its trial numbers, best first.
         prior_mean: how much worse than average an unexplored place is taken to be.
+        lead_per_prior: added to that for each prior, since the trials that it led beat the average.
         output_warp: after how many typical gaps to the best cost, costs count by their logarithm.
         min_improvement: the least that counts, just after a gain and after a long wait for one.
         spacing: the distance kept from earlier trials, in the region's units.
@@ -56,6 +57,7 @@ class Regime:
     hyperprior: Hyperprior
     prior_mean: float
     output_warp: float
+    lead_per_prior: float = 0.5
     min_improvement: tuple[float, float] = (0, 0.06)
     spacing: float = 0
     bound_penalty: float = 0
@@ -129,6 +131,7 @@ LOCAL = Regime(
     ),
     prior_mean=0,
     output_warp=1.5,
+    lead_per_prior=0,
     min_improvement=(0, 0),
     failure_cost=None,  # a cliff would hide an optimum at the edge of the failing region
     refit_interval=lambda n_trials: 10,
@@ -152,7 +155,7 @@ BETWEEN = replace(
     fits_kernel=False,
 )
 # While all results are the same, they are no better than the unexplored: spread out over it.
-FLAT = replace(BETWEEN, name="flat", prior_mean=0)
+FLAT = replace(BETWEEN, name="flat", prior_mean=0, lead_per_prior=0)
 # Among the leaders of small niches. They stand at different depths of their own dips, which is
 # noise on the larger shape.
 AROUND = replace(
@@ -186,10 +189,7 @@ def choose_regime(
 
 
 def informed(regime: Regime, n_priors: int) -> Regime:
-    """Trials that priors led are better than average, so the unexplored lies further behind."""
-    if not regime.uses_priors or regime is FLAT:
-        return regime
-    lead = INFORMED_PRIOR_MEAN * min(n_priors, MAX_INFORMANTS)
+    lead = regime.lead_per_prior * min(n_priors, MAX_INFORMANTS)
     return replace(regime, prior_mean=regime.prior_mean + lead)
 
 

@@ -1,6 +1,7 @@
 """Members take turns, and each rehearses its moves before it spends its trial."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from optuna.distributions import BaseDistribution
@@ -81,10 +82,8 @@ class Guided(Strategy):
         if request.number < stale_before + n_starts or not len(ranking.finished):
             ground = ground._replace(start=request.number)
         else:
-            lead, ground = ground, self.allocate(history, ground, rng)
-            # Under noise every lucky trial looks like a basin, and the leader looks stuck.
-            if ground.fence is not None and is_noisy_at_best(request, lead, priors):
-                ground = lead
+            is_noisy = partial(is_noisy_at_best, request, ground, priors)
+            ground = self.allocate(request, ground, is_noisy)
 
         candidates = Candidates(history, request.in_flight, ground.pinned)
         score: Score = no_preference
@@ -124,8 +123,8 @@ class Guided(Strategy):
         }
         return np.array([[self.first_guess(history, request.seed, index, n, known) for n in known]])
 
-    def allocate(self, history: History, lead: Ground, rng: np.random.Generator) -> Ground:
-        return allocate(history, lead, rng)
+    def allocate(self, request: Request, lead: Ground, is_noisy: Callable[[], bool]) -> Ground:
+        return allocate(request.history, lead, is_noisy, request.rng)
 
     def acquisition(
         self, request: Request, ground: Ground, priors: list[Prior], thrift: Thrift | None
@@ -133,8 +132,7 @@ class Guided(Strategy):
         regime = choose_regime(request.history, ground, len(priors), request.rng)
         if ground.errand is Errand.BASIN:  # a prior would only point back to the leader
             priors = []
-        if priors:
-            regime = informed(regime, len(priors))
+        regime = informed(regime, len(priors))
         try:
             return build_acquisition(request, ground, regime, priors, thrift)
         except np.linalg.LinAlgError:  # an unguided move is better than a failed trial

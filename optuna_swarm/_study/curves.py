@@ -49,7 +49,7 @@ class Curve:
         )
         self.steps, values = np.array(reports, float).reshape(-1, 2).T
         self.reports = sign * values.clip(-MAX_REPORT, MAX_REPORT)
-        self.race = read_record(trial)
+        self.is_raced = read_record(trial) is not None
         self._digests: dict[Reading, Digest] = {}
 
     def __len__(self) -> int:

@@ -115,7 +115,7 @@ def _final_levels(
         )
         # It stalled for longer than any of the best did before they went on to improve.
         has_converged = n_stalled > max(each.longest_recovery(reading) for each in references)
-    has_converged &= [curve.race is None for curve in curves]  # folds are no progress
+    has_converged &= [not curve.is_raced for curve in curves]  # folds are no progress
     changes = reference_levels[:, None] - on_shared_steps
     changes = np.where(has_converged, np.maximum(changes, 0), changes)
     final, best = levels + changes.mean(axis=0), reference_levels.min()

@@ -11,7 +11,7 @@ from optuna_swarm._guided.priors.source import Source
 from optuna_swarm._study.history import COMPLETE, History, read_history
 from optuna_swarm._study.ranking import rank_trials
 
-N_STARTS = 4  # for a first batch
+MAX_STARTS = 4  # enough for a first batch
 
 
 def read_sources(studies: Any) -> list[Source]:
@@ -43,7 +43,7 @@ def choose_starts(sources: list[Source]) -> list[dict[str, Any]]:
         return []
     favourites = [params for source in sources for params in source.favourites]
     regrets = np.array([source.regret_of(favourites) for source in sources])
-    return [favourites[index] for index in greedy_portfolio(regrets, N_STARTS)]
+    return [favourites[index] for index in greedy_portfolio(regrets, MAX_STARTS)]
 
 
 def check_shared(sources: list[Source], history: History) -> None:

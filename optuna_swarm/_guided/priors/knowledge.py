@@ -53,12 +53,13 @@ class Knowledge:
         rng: np.random.Generator,
     ) -> float | None:
         """Where along its range a parameter should start, if that is known."""
-        from_sources = self._source_share(number, name, Axis(known[name]))
+        axis = Axis(known[name])
+        from_sources = self._source_share(number, name, axis)
         if from_sources is not None and number not in TABLES_TURNS:
             return from_sources
         n_from_sources = len(set(range(min(number, len(self._source_starts)))) - TABLES_TURNS)
-        from_table = self._builtin_share(history, number - n_from_sources, name, known, rng)
-        return from_sources if from_table is None else from_table
+        value = self._builtin_start(history, number - n_from_sources, name, known)
+        return from_sources if value is None else _jittered_share(axis, value, rng)
 
     def _source_share(self, index: int, name: str, axis: Axis) -> float | None:
         if index >= len(self._source_starts) or name not in self._source_starts[index]:
@@ -66,24 +67,12 @@ class Knowledge:
         share = axis.share_of(self._source_starts[index][name])
         return None if np.isnan(share) else float(np.clip(share, 0, 1))
 
-    def _builtin_share(
-        self,
-        history: History,
-        index: int,
-        name: str,
-        known: Mapping[str, BaseDistribution],
-        rng: np.random.Generator,
+    def _builtin_start(
+        self, history: History, index: int, name: str, known: Mapping[str, BaseDistribution]
     ) -> float | None:
         if not self.uses_builtin(len(history.signs)):
             return None
-        axis, has_seen_all = Axis(known[name]), name in history.space.columns
-        if (value := builtin.builtin_start(index, name, known, has_seen_all)) is None:
-            return None
-        spread = JITTER_SHARE
-        if axis.log:
-            spread = min(spread, MAX_JITTER_DECADES / (axis.high - axis.low))
-        share = np.clip(axis.share_of(value), 0, 1) + spread * rng.standard_normal()
-        return float(1 - abs(1 - abs(share)))  # reflected at the bounds
+        return builtin.builtin_start(index, name, known, has_seen_all=name in history.space.columns)
 
     def brief(self, history: History, stale_before: int, fits: FitCache) -> Briefing:
         check_shared(self._sources, history)
@@ -110,6 +99,14 @@ class Knowledge:
     def _source_priors(self, history: History) -> list[Prior]:
         space = history.space
         return [source.prior_in(space) for source in self._sources if source.shared_names(space)]
+
+
+def _jittered_share(axis: Axis, value: float, rng: np.random.Generator) -> float:
+    spread = JITTER_SHARE
+    if axis.log:
+        spread = min(spread, MAX_JITTER_DECADES / (axis.high - axis.low))
+    share = np.clip(axis.share_of(value), 0, 1) + spread * rng.standard_normal()
+    return float(1 - abs(1 - abs(share)))  # reflected at the bounds
 
 
 def _stale(history: History, stale_before: int) -> list[Prior]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from optuna_swarm._types import Array
 
+FIRST_PULL = 50
+
 
 class Prior(NamedTuple):
     """A belief about one space.
@@ -21,7 +23,7 @@ class Prior(NamedTuple):
     """
 
     regret: Callable[[Array], Array]
-    first_pull: float = 50
+    first_pull: float = FIRST_PULL
     lasting_pull: float = 0
     log_price: Callable[[Array], Array] | None = None
     readings: Callable[[Array], Array] | None = None
