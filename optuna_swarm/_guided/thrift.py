@@ -18,6 +18,7 @@ from optuna_swarm._study.ranking import Ranking
 from optuna_swarm._types import Array
 
 WEIGHT = 1.5  # of a measured price's logarithm
+SMALL_DATA_WEIGHT = 0.5  # of a built-in one, where much of a trial's time is overhead
 
 
 class Thrift(NamedTuple):
@@ -40,8 +41,9 @@ def choose_thrift(
     ):
         return Thrift(partial(_penalty, model), is_measured=True)
     builtin = next((prior.log_price for prior in priors if prior.log_price), None)
-    if builtin and len(ranking) and read_record(history.trials[ranking.numbers[0]]):
-        return Thrift(builtin, is_measured=False)
+    if builtin and len(ranking) and (race := read_record(history.trials[ranking.numbers[0]])):
+        weight = SMALL_DATA_WEIGHT if race.is_on_small_data else 1
+        return Thrift(lambda positions: weight * builtin(positions), is_measured=False)
     return None
 
 

@@ -13,6 +13,7 @@ from optuna_swarm._study.race_record import Record, read_record
 from optuna_swarm._types import Array
 
 FOLD_ERRORS = 1.2  # a candidate is stopped once it trails by more than so many standard errors
+FOLD_ERRORS_ON_SMALL_DATA = 2.5  # where a few test rows decide a fold, and stopping saves little
 N_PEERS = 8  # the candidates closest to the leader, whose scatter stands for a new one's
 # The first guess at that scatter, as a share of the leader's own, and its weight in observations.
 FOLD_SCATTER, FIRST_GUESS_WEIGHT = 0.5, 2
@@ -57,7 +58,8 @@ class Standings:
         deficits = self._fold_deficits(folds)
         # The error of the mean so far, as an estimate of the mean over all the folds.
         error = self._fold_scatter(deficits) * np.sqrt((n_folds - n_run) / (n_run * n_folds))
-        return bool(deficits.mean() > FOLD_ERRORS * error)
+        n_errors = FOLD_ERRORS_ON_SMALL_DATA if self._leader.is_on_small_data else FOLD_ERRORS
+        return bool(deficits.mean() > n_errors * error)
 
     def _fold_deficits(self, folds: list[float]) -> Array:
         return np.subtract(self._leader.folds[: len(folds)], folds)

@@ -24,6 +24,11 @@ class Record:
     folds: list[float] = field(default_factory=list)
     is_audit: bool = False
 
+    @property
+    def is_on_small_data(self) -> bool:
+        """Too small for a subset, so that folds are noisy and cheap."""
+        return not self.subsets
+
     def store(self, trial: Trial) -> None:
         trial.storage.set_trial_system_attr(
             trial._trial_id, KEY, {"version": VERSION, "number": trial.number, **asdict(self)}

@@ -243,10 +243,12 @@ class Ridged(Known):
         return X[:, 0].mean() / 10 - abs(math.log10(self.C * self.gamma) - 1.5)
 
 
-def test_of_equally_good_settings_a_raced_swarm_tries_those_that_fit_quickly(monkeypatch):
+@pytest.mark.parametrize("n_rows", [len(y), 300])
+def test_of_equally_good_settings_a_raced_swarm_tries_those_that_fit_quickly(monkeypatch, n_rows):
     def objective(trial):
         C = trial.suggest_float("C", 1e-2, 1e5, log=True)
-        return race(trial, Ridged(C, trial.suggest_float("gamma", 1e-5, 10, log=True)), X, y)
+        model = Ridged(C, trial.suggest_float("gamma", 1e-5, 10, log=True))
+        return race(trial, model, X[:n_rows], y[:n_rows])
 
     def typical_log_price():
         trials = [t for seed in range(6) for t in run(objective, 16, GWOSampler(seed=seed)).trials]
@@ -256,6 +258,30 @@ def test_of_equally_good_settings_a_raced_swarm_tries_those_that_fit_quickly(mon
     thrifty = typical_log_price()
     monkeypatch.setattr(strategy, "choose_thrift", lambda *arguments: None)
     assert thrifty < typical_log_price()
+
+
+def test_on_small_data_a_winner_survives_two_more_errors_on_its_first_fold():
+    errors = {
+        "leader": [7, 10, 9, 9, 14],
+        "winner": [9, 9, 8, 7, 11],
+        "poor": [14, 16, 21, 16, 14],
+    }
+    rows, folds = np.arange(300)[:, None], KFold(5)
+
+    def objective(trial):
+        counts = errors[trial.suggest_categorical("candidate", list(errors))]
+
+        def accuracy(model, test_rows, y):
+            return 1 - counts[test_rows[0, 0] // 60] / 60
+
+        return race(trial, Known(), rows, y[:300], cv=folds, scoring=accuracy)
+
+    study = optuna.create_study(direction="maximize")
+    for candidate in errors:
+        study.enqueue_trial({"candidate": candidate})
+    study.optimize(objective, 3)
+    assert [len(trial.intermediate_values) for trial in study.trials] == [5, 5, 1]
+    assert study.best_params == {"candidate": "winner"}
 
 
 def test_a_candidate_that_trailed_the_leader_is_never_ranked_ahead_of_it():
@@ -268,7 +294,7 @@ def test_a_candidate_that_trailed_the_leader_is_never_ranked_ahead_of_it():
     study = optuna.create_study(direction="maximize")
     for x in 0.1, 0.2, 0.9, 0.58:
         study.enqueue_trial({"x": x})
-    study.optimize(lambda t: race(t, Uneven(t.suggest_float("x", 0, 1)), X[:200], y[:200]), 4)
-    assert list(study.trials[3].intermediate_values.values()) == [0.58]
+    study.optimize(lambda t: race(t, Uneven(t.suggest_float("x", 0, 1)), X, y), 4)
+    assert list(study.trials[3].intermediate_values.values()) == [0.58, 0.58]  # subset, fold
     history = read_history(study)
     assert rank_trials(history, history.finished(), np.random.default_rng(0)).numbers[0] == 2
