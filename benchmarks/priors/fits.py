@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier, XGBRegressor
 
 from benchmarks.data import DataSet, load
-from benchmarks.priors.data import CLASSIFICATION, REGRESSION
+from benchmarks.priors.data import CLASSIFICATION, MORE_FOR_SVMS, REGRESSION
 
 Build = Callable[..., Any]
 MAX_ROWS_FOR_ALL_FOLDS = 1000  # of three; one fold of a larger data set is steady enough
@@ -40,6 +40,7 @@ class Model(NamedTuple):
     box: dict[str, tuple[float, float]]
     max_classes: int = 8
     renamed: Mapping[str, str] = MappingProxyType({})  # for the table
+    more_data: Sequence[DataSet] = ()
 
 
 def _both(classifier: Build, regressor: Build, **settings: Any) -> tuple[Build, Build]:
@@ -57,8 +58,14 @@ _BOOSTING = {
 }
 _TREES = {"max_bin": 63, "n_jobs": 1, "random_state": 0}
 MODELS = {
-    "svc": Model(partial(SVC, max_iter=100_000), None, 384, _SVM),
-    "svr": Model(None, partial(SVR, max_iter=50_000), 512, _SVM | {"epsilon": (1e-3, 2.0)}),
+    "svc": Model(partial(SVC, max_iter=100_000), None, 128, _SVM, more_data=MORE_FOR_SVMS),
+    "svr": Model(
+        None,
+        partial(SVR, max_iter=50_000),
+        160,
+        _SVM | {"epsilon": (1e-3, 2.0)},
+        more_data=MORE_FOR_SVMS,
+    ),
     "leaf-wise boosting": Model(
         *_both(LGBMClassifier, LGBMRegressor, subsample_freq=1, verbose=-1, **_TREES),
         256,
@@ -81,8 +88,12 @@ def hyperparameters(model: Model) -> dict[str, tuple[float, float]]:
 
 
 def data_sets(model: Model) -> list[DataSet]:
-    classification = [data for data in CLASSIFICATION if load(data)[1].max() < model.max_classes]
-    return (classification if model.classifier else []) + (REGRESSION if model.regressor else [])
+    def suits(data: DataSet) -> bool:
+        if data.has_classes:
+            return model.classifier is not None and load(data)[1].max() < model.max_classes
+        return model.regressor is not None
+
+    return list(filter(suits, [*CLASSIFICATION, *REGRESSION, *model.more_data]))
 
 
 def record(name: str, data: DataSet) -> Recording:

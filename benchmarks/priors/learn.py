@@ -28,16 +28,19 @@ MIN_LOSS = 0.02  # a data set that is solved better than this says little about 
 
 
 class Entry(NamedTuple):
-    """One of the table's, learned from several models."""
+    """One of the table's."""
 
-    models: list[str]
+    models: list[str]  # that it is learned from
     surface: tuple[str, str]  # the pair whose joint shape is kept
     thrift: float  # the regret that is accepted for a start that is e times quicker to fit
     is_bad_outside: bool = False
+    lookalikes: tuple[str, ...] = ()  # a first trial cannot tell them apart, so must suit them too
 
 
+_SVM = Entry(["svc"], ("C", "gamma"), thrift=0.1, is_bad_outside=True, lookalikes=("svr",))
 ENTRIES = {
-    "svm": Entry(["svc", "svr"], ("C", "gamma"), thrift=0.1, is_bad_outside=True),
+    "svc": _SVM,
+    "svr": _SVM._replace(models=["svr"], lookalikes=("svc",)),
     "boosting": Entry(
         ["leaf-wise boosting", "depth-wise boosting"], ("learning_rate", "n_estimators"), thrift=0.2
     ),
@@ -75,7 +78,7 @@ def log_prices_of(model: Model, recording: Recording, candidates: np.ndarray) ->
 
 
 def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any]:
-    boxes = {name: hyperparameters(MODELS[name]) for name in entry.models}
+    boxes = {name: hyperparameters(MODELS[name]) for name in (*entry.models, *entry.lookalikes)}
     box = {name: ends for each in boxes.values() for name, ends in each.items()}
     names = [*entry.surface, *(name for name in box if name not in entry.surface)]
     candidates = qmc.Sobol(len(names), seed=0).random(N_CANDIDATES)
@@ -86,12 +89,17 @@ def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any
         regrets[model] = np.array([regrets_of(MODELS[model], each, own) for each in usable])
         log_prices[model] = np.array([log_prices_of(MODELS[model], each, own) for each in usable])
     low, high = np.log([box[name] for name in names]).T
-    drawbacks = np.vstack([regrets[m] + entry.thrift * log_prices[m] for m in boxes])
-    starts = np.exp(low + candidates[greedy_portfolio(drawbacks, N_STARTS)] * (high - low))
+    drawbacks = {m: regrets[m] + entry.thrift * log_prices[m] for m in boxes}
+    first = greedy_portfolio(np.vstack(list(drawbacks.values())), 1)
+    chosen = greedy_portfolio(np.vstack([drawbacks[m] for m in entry.models]), N_STARTS, first)
+    starts = np.exp(low + candidates[chosen] * (high - low))
+    boxes = {model: boxes[model] for model in entry.models}
     rows: dict[str, dict[str, Any]] = {
         name: {"range": box[name], "starts": [float(f"{value:.2g}") for value in values]}
         for name, values in zip(names, starts.T, strict=True)
+        if any(name in own_box for own_box in boxes.values())
     }
+    candidates, names = candidates[:, [names.index(name) for name in rows]], list(rows)
     surfaces: dict[str, Any] = {"rows": names[0], "columns": names[1]}
     for quantity, values in zip(QUANTITIES, (regrets, log_prices), strict=True):
         surfaces[quantity], curves = fit_tables(names, candidates, boxes, values, regrets)

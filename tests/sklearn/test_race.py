@@ -253,7 +253,7 @@ def test_of_equally_good_settings_a_raced_swarm_tries_those_that_fit_quickly(mon
     def typical_log_price():
         trials = [t for seed in range(6) for t in run(objective, 16, GWOSampler(seed=seed)).trials]
         decades = {name: np.log10([t.params[name] for t in trials]) for name in ("C", "gamma")}
-        return table()["svm"].log_price(decades, len(trials)).mean()
+        return table()["svc"].log_price(decades, len(trials)).mean()
 
     thrifty = typical_log_price()
     monkeypatch.setattr(strategy, "choose_thrift", lambda *arguments: None)

@@ -29,14 +29,14 @@ def builtin_start(
         meaning = recognise_alone(name, known[name])
     if not meaning or index >= N_STARTS:
         return None
-    return table()[meaning.model].starts[meaning.hyperparameter][index]
+    return table()[meaning.entry].starts[meaning.hyperparameter][index]
 
 
 def builtin_prior(space: Space) -> Prior | None:
     """The sum over the recognised models. One that a trial does not use adds nothing."""
     models: dict[tuple[str, tuple[str, ...]], dict[str, int]] = {}
-    for name, (model, hyperparameter, owner) in recognise(space.distributions()).items():
-        models.setdefault((model, owner), {})[hyperparameter] = space.columns[name]
+    for name, (_, hyperparameter, owner, entry) in recognise(space.distributions()).items():
+        models.setdefault((entry, owner), {})[hyperparameter] = space.columns[name]
     if not models:
         return None
     is_log = np.array([axis.log for axis in space.axes])
@@ -49,9 +49,9 @@ def builtin_prior(space: Space) -> Prior | None:
         decades = np.tile(decades, (len(shifts), 1))
         decades[:, gammas] += np.repeat(shifts, len(positions))[:, None]
         total = np.zeros(len(decades))
-        for (model, _), columns in models.items():
+        for (entry, _), columns in models.items():
             settings = {name: decades[:, column] for name, column in columns.items()}
-            total += quantity(table()[model], settings, len(decades))
+            total += quantity(table()[entry], settings, len(decades))
         return total.reshape(len(shifts), -1)
 
     lowest = min((space.axes[column].low for column in gammas if is_log[column]), default=np.inf)

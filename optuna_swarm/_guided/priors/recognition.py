@@ -48,11 +48,15 @@ _NAMES = {a for model in ALIASES.values() for names in model.values() for a in n
 
 
 class Meaning(NamedTuple):
-    """`owner` is what is left of the name, and tells two models of one kind apart."""
+    """`owner` is what is left of the name, and tells two models of one kind apart.
+
+    `entry` is the table's, which has one for an SVC and one for an SVR.
+    """
 
     model: str
     hyperparameter: str
     owner: tuple[str, ...]
+    entry: str
 
 
 def recognise(distributions: Mapping[str, BaseDistribution]) -> dict[str, Meaning]:
@@ -64,8 +68,9 @@ def recognise(distributions: Mapping[str, BaseDistribution]) -> dict[str, Meanin
     meanings: dict[str, Meaning] = {}
     for owner, aliases in by_owner.items():
         for model in _models(owner, set(aliases.values())):
+            entry = _entry(model, owner, set(aliases.values()))
             for name, alias in aliases.items():
-                meaning = _meaning(model, alias, owner, distributions[name])
+                meaning = _meaning(model, entry, alias, owner, distributions[name])
                 if meaning and name not in meanings:
                     meanings[name] = meaning
     return meanings
@@ -78,11 +83,11 @@ def recognise_alone(name: str, distribution: BaseDistribution) -> Meaning | None
         return None
     owner, alias = parts
     if name.endswith("C") and distribution.log:
-        return _meaning("svm", alias, owner, distribution)
+        return _meaning("svm", "svc", alias, owner, distribution)
     low, high = BOOSTING_RATE_ENDS
     is_rate = alias in ("learning_rate", "eta") and distribution.low >= low
     if alias == "n_estimators" or (is_rate and distribution.high >= high):
-        return _meaning("boosting", alias, owner, distribution)
+        return _meaning("boosting", "boosting", alias, owner, distribution)
     return None
 
 
@@ -118,20 +123,28 @@ def _models(owner: tuple[str, ...], aliases: set[str]) -> list[str]:
     ]
 
 
+def _entry(model: str, owner: tuple[str, ...], aliases: set[str]) -> str:
+    if model != "svm":
+        return model
+    has_epsilon = not aliases.isdisjoint(ALIASES["svm"]["epsilon"].split())
+    return "svr" if has_epsilon or any(word.endswith("svr") for word in owner) else "svc"
+
+
 def _meaning(
-    model: str, alias: str, owner: tuple[str, ...], distribution: BaseDistribution
+    model: str, entry: str, alias: str, owner: tuple[str, ...], distribution: BaseDistribution
 ) -> Meaning | None:
     for hyperparameter, aliases in ALIASES[model].items():
-        if alias in aliases.split() and _is_plausible(model, hyperparameter, distribution):
-            return Meaning(model, hyperparameter, owner)
+        meaning = Meaning(model, hyperparameter, owner, entry)
+        if alias in aliases.split() and _is_plausible(meaning, distribution):
+            return meaning
     return None
 
 
-def _is_plausible(model: str, hyperparameter: str, distribution: BaseDistribution) -> bool:
+def _is_plausible(meaning: Meaning, distribution: BaseDistribution) -> bool:
     if not isinstance(distribution, FloatDistribution | IntDistribution):
         return False
-    low, high = table()[model].ranges[hyperparameter]
-    if model == "svm" and distribution.high < MIN_SVM_RATIO * distribution.low:
+    low, high = table()[meaning.entry].ranges[meaning.hyperparameter]
+    if meaning.model == "svm" and distribution.high < MIN_SVM_RATIO * distribution.low:
         return False
     if high <= 1 and isinstance(distribution, IntDistribution):  # a count, not a share
         return False

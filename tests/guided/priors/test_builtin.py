@@ -72,6 +72,19 @@ def test_a_first_batch_has_informed_starts_and_no_two_alike(default):
     assert all(1 < C < 1e4 and 1e-4 < gamma < 10 for C, gamma in batch[:3])
 
 
+def test_an_svc_and_an_svr_start_alike_and_part_once_an_epsilon_has_shown(default):
+    def gammas(*more_names):
+        def objective(trial):
+            suggest(trial)
+            return sum(trial.suggest_float(name, 1e-3, 1, log=True) for name in more_names)
+
+        return [trial.params["gamma"] for trial in run(make(default), objective, 2).trials]
+
+    svc, svr = gammas(), gammas("epsilon")
+    assert svc[0] == svr[0]
+    assert svr[1] < 0.01 and svc[1] > 0.1
+
+
 def test_the_table_gets_the_next_trials_when_sources_disagree(default):
     def near(*optimum):
         return lambda trial: math.dist(np.log10(list(suggest(trial).values())), optimum)
@@ -91,14 +104,14 @@ def test_a_user_can_see_what_was_recognised():
 
 
 def test_the_table_knows_which_settings_fit_slowly():
-    quick, slow = table()["svm"].log_price({"C": np.array([0, 4]), "gamma": np.array([-2, -2])}, 2)
+    quick, slow = table()["svc"].log_price({"C": np.array([0, 4]), "gamma": np.array([-2, -2])}, 2)
     assert slow - quick > 1
     few, many = table()["boosting"].log_price({"n_estimators": np.log10([30, 500])}, 2)
     assert many - few > 1
 
 
 def test_the_table_is_read_at_its_knots_and_fades_beyond_them():
-    svm = table()["svm"]
+    svm = table()["svc"]
     C, gamma = np.array([[1, -2], [-2, 2], [1, 9], [np.nan, -2], [np.nan, np.nan]]).T
     best, corner, far_out, any_C, unused = svm.regret({"C": C, "gamma": gamma}, 5)
     assert best < 0.3 < 1 < corner < far_out == WORST_REGRET

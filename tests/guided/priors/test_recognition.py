@@ -77,4 +77,19 @@ def test_a_first_name_alone():
 
 
 def test_every_hyperparameter_of_the_table_has_names():
-    assert {m: set(e.ranges) for m, e in table().items()} == {m: set(a) for m, a in ALIASES.items()}
+    assert set(table()["boosting"].ranges) == set(ALIASES["boosting"])
+    assert set(table()["svc"].ranges) < set(table()["svr"].ranges) == set(ALIASES["svm"])
+
+
+@pytest.mark.parametrize(
+    ("names", "entries"),
+    [
+        ("C gamma", "svc svc"),
+        ("C gamma eps", "svr svr svr"),
+        ("nusvr__C nusvr__gamma", "svr svr"),
+        ("svm_C svm_epsilon svc_C", "svr svr svc"),
+    ],
+)
+def test_a_name_or_an_epsilon_tells_a_regression(names, entries):
+    found = recognise(dict.fromkeys(names.split(), WIDE))
+    assert [found[name].entry for name in names.split()] == entries.split()
