@@ -90,22 +90,30 @@ def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any
         log_prices[model] = np.array([log_prices_of(MODELS[model], each, own) for each in usable])
     low, high = np.log([box[name] for name in names]).T
     drawbacks = {m: regrets[m] + entry.thrift * log_prices[m] for m in boxes}
-    first = greedy_portfolio(np.vstack(list(drawbacks.values())), 1)
-    chosen = greedy_portfolio(np.vstack([drawbacks[m] for m in entry.models]), N_STARTS, first)
-    starts = np.exp(low + candidates[chosen] * (high - low))
-    boxes = {model: boxes[model] for model in entry.models}
+    starts = np.exp(low + candidates[choose_starts(entry, drawbacks)] * (high - low))
+
+    # The lookalikes have no say beyond the first start.
+    own_boxes = {model: boxes[model] for model in entry.models}
+    own_names = [name for name in names if any(name in each for each in own_boxes.values())]
+    columns = [names.index(name) for name in own_names]
     rows: dict[str, dict[str, Any]] = {
         name: {"range": box[name], "starts": [float(f"{value:.2g}") for value in values]}
-        for name, values in zip(names, starts.T, strict=True)
-        if any(name in own_box for own_box in boxes.values())
+        for name, values in zip(own_names, starts[:, columns].T, strict=True)
     }
-    candidates, names = candidates[:, [names.index(name) for name in rows]], list(rows)
     surfaces: dict[str, Any] = {"rows": names[0], "columns": names[1]}
     for quantity, values in zip(QUANTITIES, (regrets, log_prices), strict=True):
-        surfaces[quantity], curves = fit_tables(names, candidates, boxes, values, regrets)
+        surfaces[quantity], curves = fit_tables(
+            own_names, candidates[:, columns], own_boxes, values, regrets
+        )
         for name, curve in curves.items():
             rows[name][quantity] = curve
     return {"hyperparameters": rows, "surface": surfaces, "is_bad_outside": entry.is_bad_outside}
+
+
+def choose_starts(entry: Entry, drawbacks: dict[str, np.ndarray]) -> list[int]:
+    """Indexes of candidates: a first that suits the lookalikes too, then the entry's own."""
+    first = greedy_portfolio(np.vstack(list(drawbacks.values())), 1)
+    return greedy_portfolio(np.vstack([drawbacks[m] for m in entry.models]), N_STARTS, first)
 
 
 def fit_tables(
