@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC, SVR
 
-Objective = Callable[[Trial], float]
+type Objective = Callable[[Trial], float]
 ROWS = 300  # of each data set, so that thousands of fits take minutes
 
 

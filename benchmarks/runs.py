@@ -17,7 +17,7 @@ import optuna_swarm
 
 CODE_FOLDERS = Path(optuna_swarm.__file__).parent, Path(__file__).parent
 
-Figures = dict[str, Any]  # numbers or arrays; "curve" is the best cost after each evaluation
+type Figures = dict[str, Any]  # numbers or arrays; "curve" is the best cost after each evaluation
 
 
 class Budget(NamedTuple):
@@ -64,7 +64,7 @@ class Series:
         return [folder / f"{self.method}-{seed}.npz" for seed in range(self.n_runs)]
 
 
-Results = dict[Problem, dict[str, list[Figures]]]
+type Results = dict[Problem, dict[str, list[Figures]]]
 
 
 def positive_integer(text: str) -> int:

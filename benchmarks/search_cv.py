@@ -35,7 +35,7 @@ MATCH = "Fits to match random search"
 BASELINE = "RandomizedSearchCV"
 SEARCHES = ("SwarmSearchCV", "OptunaSearchCV", BASELINE, "GridSearchCV")
 
-Space = dict[str, FloatDistribution | IntDistribution]
+type Space = dict[str, FloatDistribution | IntDistribution]
 
 
 class Task(NamedTuple):

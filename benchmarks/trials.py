@@ -15,7 +15,8 @@ from benchmarks.speedup import best_so_far, speedup
 from benchmarks.tables import print_table
 from optuna_swarm._statistics import win_rate
 
-Curves = dict[str, dict[str, np.ndarray]]  # by family and sampler: (n_tasks, n_seeds, n_trials)
+# By family and sampler: (n_tasks, n_seeds, n_trials)
+type Curves = dict[str, dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)

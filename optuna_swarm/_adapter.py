@@ -25,7 +25,7 @@ from optuna_swarm._study.in_flight import InFlight, Proposal
 from optuna_swarm._study.outcomes import cost_signs
 from optuna_swarm._surrogates.cache import FitCache
 
-ConstraintsFunc = Callable[[FrozenTrial], Sequence[float]]
+type ConstraintsFunc = Callable[[FrozenTrial], Sequence[float]]
 
 _logger = optuna.logging.get_logger(f"optuna.{__name__}")  # obeys optuna's verbosity
 

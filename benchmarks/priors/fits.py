@@ -4,7 +4,6 @@ import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import joblib
@@ -19,7 +18,7 @@ from xgboost import XGBClassifier, XGBRegressor
 from benchmarks.data import DataSet, load
 from benchmarks.priors.data import CLASSIFICATION, MORE_FOR_SVMS, REGRESSION
 
-Build = Callable[..., Any]
+type Build = Callable[..., Any]
 MAX_ROWS_FOR_ALL_FOLDS = 1000  # of three; one fold of a larger data set is steady enough
 
 
@@ -39,7 +38,7 @@ class Model(NamedTuple):
     n_points: int
     box: dict[str, tuple[float, float]]
     max_classes: int = 8
-    renamed: Mapping[str, str] = MappingProxyType({})  # for the table
+    renamed: Mapping[str, str] = frozendict()  # for the table
     more_data: Sequence[DataSet] = ()
 
 

@@ -15,7 +15,7 @@ from pymoo.problems.functional import FunctionalProblem
 from benchmarks.runs import Budget
 from optuna_swarm import DALSOSampler, GWOSampler
 
-Box = dict[str, tuple[float, float]]
+type Box = dict[str, tuple[float, float]]
 
 LABELS = {
     "untuned": "Untuned",

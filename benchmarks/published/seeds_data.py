@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.datasets import fetch_openml
 
-Data = tuple[np.ndarray, np.ndarray]
+type Data = tuple[np.ndarray, np.ndarray]
 
 N_MEASUREMENTS, VARIETY_SIZES = 7, [70, 70, 70]
 OPENML_ID, TIMEOUT_SECONDS = 1499, 5

@@ -13,7 +13,7 @@ from benchmarks.runs import Budget
 
 N_FOLDS = 5
 
-Loss = Callable[[np.ndarray, np.ndarray], float]
+type Loss = Callable[[np.ndarray, np.ndarray], float]
 
 
 class Fold(NamedTuple):
@@ -25,7 +25,7 @@ class Fold(NamedTuple):
     y_test: np.ndarray
 
     @classmethod
-    def of(cls, X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> "Fold":
+    def of(cls, X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> Fold:
         scaler = StandardScaler().fit(X[train])
         return cls(scaler.transform(X[train]), y[train], scaler.transform(X[test]), y[test])
 

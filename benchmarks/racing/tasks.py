@@ -19,7 +19,7 @@ HOTELS = DataSet("modeldata/hotel_rates", "avg_price_per_room", 12_000)
 RODENTS = DataSet("ratdat/complete", "species_id", 12_000, "record_id", has_classes=True)
 
 # Ranges are on a log scale, and whole ends make an integer.
-Ranges = dict[str, tuple[float, float]]
+type Ranges = dict[str, tuple[float, float]]
 _SVR = SVR(max_iter=20_000), {"C": (1e-2, 1e3), "gamma": (1e-4, 1e1), "epsilon": (1e-3, 1.0)}
 _SVC = SVC(max_iter=20_000), {"C": (1e-2, 1e4), "gamma": (1e-5, 1e0)}
 _BOOSTING = (

@@ -17,7 +17,7 @@ from optuna_swarm._progress import Progress
 MARGINS = np.array([1.005, 1.01, 1.02])  # the targets, over TPE's median final loss
 MISSED = 1.5  # a run that does not reach a target on TPE's budget counts as this many budgets
 
-Unit = Literal["trials", "seconds"]
+type Unit = Literal["trials", "seconds"]
 
 
 @dataclass(frozen=True, eq=False)

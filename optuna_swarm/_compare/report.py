@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
-Table = dict[tuple[str, str], list[str]]  # columns, by headings in two lines to fit a terminal
+type Table = dict[tuple[str, str], list[str]]  # columns, by headings in two lines to fit a terminal
 
 
 class Comparison:

@@ -16,9 +16,9 @@ from optuna.storages import BaseStorage, InMemoryStorage
 from optuna.study import Study
 from optuna.trial import FrozenTrial, Trial
 
-Objective = Callable[[Trial], float]
-SamplerFactory = Callable[..., BaseSampler]
-RunKey = tuple[str, int]  # the contestant's label and the seed
+type Objective = Callable[[Trial], float]
+type SamplerFactory = Callable[..., BaseSampler]
+type RunKey = tuple[str, int]  # the contestant's label and the seed
 
 # User attributes of a run's study. The second is written last, so it marks a finished run.
 SETTINGS_KEY = "compare_settings"
@@ -75,7 +75,7 @@ class Run:
         return sampler
 
 
-Job = tuple[Experiment, Run, dict[str, Any], Callable[[FrozenTrial], None]]  # for `execute`
+type Job = tuple[Experiment, Run, dict[str, Any], Callable[[FrozenTrial], None]]  # for `execute`
 
 
 def execute(

@@ -16,7 +16,7 @@ from optuna_swarm._study.outcomes import cost_signs, trial_costs, violation
 CONFIDENCE = 0.95
 CLOCK_RESOLUTION = 1e-6
 
-HeldOut = Callable[[dict[str, Any]], float]
+type HeldOut = Callable[[dict[str, Any]], float]
 
 
 class Outcome:

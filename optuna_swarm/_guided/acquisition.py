@@ -39,7 +39,7 @@ TERMS: tuple[type[Term], ...] = (
     Expense,
 )
 
-Score = Callable[[Array], Array]
+type Score = Callable[[Array], Array]
 
 
 class Acquisition(NamedTuple):

@@ -44,7 +44,7 @@ AROUND_SHARE = 0.6  # of those turns, once the leader is stuck
 SMALLEST_NICHE = 1 / 30  # of a basin's radius
 N_LANDMARKS = 64  # trials from which a search for a new basin keeps away
 
-Bid = tuple[float, Callable[[], Ground]]
+type Bid = tuple[float, Callable[[], Ground]]
 
 
 def allocate(
@@ -153,7 +153,7 @@ class _Auction:
 
     def _branch(self, choice: int, places: Array, n_others: int) -> Ground:
         position = (choice + 0.5) / self._history.space.n_choices[self._territories.column]
-        ground = self._ground(Errand.BRANCH, places, None, position)
+        ground = self._ground(Errand.BRANCH, places, None, float(position))
         is_new = len(places) < N_BRANCH_STARTS
         return ground._replace(start=len(places) + n_others) if is_new else ground
 

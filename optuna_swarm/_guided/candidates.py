@@ -28,7 +28,7 @@ class Candidates:
 
     @property
     def has_unvisited(self) -> bool:
-        return self.scores[0] >= LOWEST_SCORE
+        return bool(self.scores[0] >= LOWEST_SCORE)
 
     def consider(self, offers: dict[str, Array], score: Score) -> None:
         """`offers` holds positions by the name of their move. They may lie outside the cube."""

@@ -39,7 +39,7 @@ class Trained(NamedTuple):
     surrogate: Surrogate
 
 
-Collect = Callable[[History, Ranking, Region, Regime], TrainingSet]
+type Collect = Callable[[History, Ranking, Region, Regime], TrainingSet]
 
 
 class Trainer:

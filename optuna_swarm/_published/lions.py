@@ -99,7 +99,7 @@ class ClassicLions(LionSwarm):
         if not moves or not moves[0].startswith(("lioness", "cub")) or "forage_step" in moves:
             return None
         food = own[view.places[own].argmin()]
-        x, target = view.points([own[0], food])
+        x, target = view.points([int(own[0]), int(food)])
         if food != own[0] and history.states[own[0]]:
             return "forage_step", lions.step_toward(
                 x, target, self.step, view.space.width, view.rng

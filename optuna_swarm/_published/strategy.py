@@ -12,7 +12,7 @@ from optuna_swarm._study.ranking import rank_trials
 from optuna_swarm._study.tags import Tag
 from optuna_swarm._types import Array
 
-Move = tuple[str, Array]
+type Move = tuple[str, Array]
 
 
 class View:

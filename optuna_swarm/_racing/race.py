@@ -12,7 +12,7 @@ from optuna_swarm._study.outcomes import cost_signs
 from optuna_swarm._study.race_record import Record
 from optuna_swarm._types import Array
 
-Split = tuple[Array, Array]  # training and test rows
+type Split = tuple[Array, Array]  # training and test rows
 
 
 class Course(NamedTuple):

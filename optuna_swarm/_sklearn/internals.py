@@ -1,8 +1,8 @@
-"""Every private call into scikit-learn, from 1.6 on. Its own searches score only whole batches."""
+"""Every private call into scikit-learn, from 1.9 on. Its own searches score only whole batches."""
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 from sklearn.base import _fit_context, clone, is_classifier
@@ -19,41 +19,36 @@ from sklearn.utils.validation import _check_method_params
 
 from optuna_swarm._racing.race import Split
 
-Fold = dict[str, Any]  # scikit-learn's record of one fit: scores, times and `fit_error`
+type Fold = dict[str, Any]  # scikit-learn's record of one fit: scores, times and `fit_error`
 
 INHERITED_CONSTRAINTS: dict[str, Any] = RandomizedSearchCV._parameter_constraints
 validating_parameters = _fit_context(prefer_skip_nested_validation=False)
 
 
 class Task:
-    """A node in the tree that scikit-learn's callbacks see. Before 1.9 there are none."""
+    """A node in the tree that scikit-learn's callbacks see."""
 
     def __init__(self, search: Any, context: Any) -> None:
         self._search, self.context = search, context
 
     @classmethod
     @contextmanager
-    def of_fit(cls, search: Any, X: Any, y: Any) -> Iterator["Task"]:
-        has_callbacks = hasattr(search, "_init_callback_context")
-        size = 1 + (search.refit is not False)
-        context = search._init_callback_context(max_subtasks=size) if has_callbacks else None
+    def of_fit(cls, search: Any, X: Any, y: Any) -> Iterator[Task]:
+        context = search._init_callback_context(max_subtasks=1 + (search.refit is not False))
         with cls(search, context).running(X=X, y=y) as task:
             yield task
 
-    def child(self, name: str, **options: Any) -> "Task":
-        context = self.context and self.context.subcontext(task_name=name, **options)
-        return Task(self._search, context)
+    def child(self, name: str, **options: Any) -> Task:
+        return Task(self._search, self.context.subcontext(task_name=name, **options))
 
     @contextmanager
-    def running(self, **data: Any) -> Iterator["Task"]:
-        if self.context:
-            self.context.call_on_fit_task_begin(estimator=self._search, **data)
+    def running(self, **data: Any) -> Iterator[Task]:
+        self.context.call_on_fit_task_begin(estimator=self._search, **data)
         yield self
-        if self.context:
-            self.context.call_on_fit_task_end(estimator=self._search, **data)
+        self.context.call_on_fit_task_end(estimator=self._search, **data)
 
     def passed_to(self, estimator: Any) -> Any:
-        return self.context.propagate_callback_context(estimator) if self.context else nullcontext()
+        return self.context.propagate_callback_context(estimator)
 
 
 class FitData:
@@ -79,7 +74,6 @@ class FitData:
     def job(self, candidate: dict[str, Any], split: Split, task: Task) -> Any:
         """A delayed fit on all the training rows of a split, which gives a `Fold`."""
         search = self._search
-        for_callbacks = {"caller": search, "callback_ctx": task.context} if task.context else {}
         return self._job(
             _fit_and_score,
             candidate,
@@ -87,7 +81,8 @@ class FitData:
             error_score=search.error_score,
             verbose=search.verbose,
             return_train_score=search.return_train_score,
-            **for_callbacks,
+            caller=search,
+            callback_ctx=task.context,
         )
 
     def subset_job(self, candidate: dict[str, Any], split: Split) -> Any:

@@ -46,7 +46,7 @@ class Scorer:
                 stack.enter_context(self._task.child("candidate", **options).running())
                 for _ in entrants
             ]
-            while any(stages := list(map(self._jobs, entrants, tasks))):
+            while any(stages := list(map(self._jobs, entrants, tasks, strict=True))):
                 fits = iter(self._parallel(job for jobs in stages for job in jobs))
                 for entrant, jobs in zip(entrants, stages, strict=True):
                     self._tell(entrant, [next(fits) for _ in jobs])

@@ -173,7 +173,7 @@ class SwarmSearchCV(RandomizedSearchCV):
         self.candidates_at_once = candidates_at_once
 
     @internals.validating_parameters
-    def fit(self, X: Any, y: Any = None, **params: Any) -> "SwarmSearchCV":
+    def fit(self, X: Any, y: Any = None, **params: Any) -> SwarmSearchCV:
         """Search, then refit the best candidate. The arguments are `RandomizedSearchCV.fit`'s."""
         check_integer("candidates_at_once", self.candidates_at_once, 1)
         seconds = math.inf if self.timeout is None else check_positive("timeout", self.timeout)

@@ -12,7 +12,7 @@ from optuna_swarm._sklearn.parameters import Parameter, parse
 
 BRANCH = "(dict)"  # the study's name for the choice among a list of dicts
 
-Point = dict[str, Any]  # a candidate as the study stores it
+type Point = dict[str, Any]  # a candidate as the study stores it
 
 
 class SearchSpace:

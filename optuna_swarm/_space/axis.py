@@ -36,7 +36,7 @@ class Axis:
         try:
             number = self.distribution.to_internal_repr(value) if self.choices else float(value)
             return math.log10(number) if self.log else number
-        except (TypeError, ValueError):  # added to the study under another kind of distribution
+        except TypeError, ValueError:  # added to the study under another kind of distribution
             return math.nan
 
     def decode(self, coordinate: float) -> Any:

@@ -104,11 +104,11 @@ def _explain(
         values = skipped[covers[:, parent], parent]
         if is_switch[parent]:
             barred = np.unique(values[~np.isnan(values)])
-            rules.append(Rule(parents[parent], -np.inf, np.inf, barred))
+            rules.append(Rule(int(parents[parent]), -np.inf, np.inf, barred))
         else:
             below = values.max(initial=-np.inf, where=values < lowest[parent])
             above = values.min(initial=np.inf, where=values > highest[parent])
-            rules.append(Rule(parents[parent], below, above, np.empty(0)))
+            rules.append(Rule(int(parents[parent]), below, above, np.empty(0)))
         unexplained &= ~covers[:, parent]
         if not unexplained.any():
             return rules

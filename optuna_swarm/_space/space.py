@@ -62,7 +62,7 @@ class Space:
             self.dependent == sorted(dependent)
         )
 
-    def encodes_like(self, other: "Space", name: str) -> bool:
+    def encodes_like(self, other: Space, name: str) -> bool:
         """Whether a value has the same coordinate in both. Bounds make no difference to that."""
         if name not in other.columns or (name in self.dependent) != (name in other.dependent):
             return False

@@ -11,7 +11,7 @@ from optuna_swarm._study.history import COMPLETE, History
 from optuna_swarm._study.race_record import read_record
 from optuna_swarm._types import Array
 
-PriceSource = Literal["time"] | Callable[[FrozenTrial], float | None]
+type PriceSource = Literal["time"] | Callable[[FrozenTrial], float | None]
 
 
 def read_prices(history: History, numbers: Array, source: PriceSource) -> Array:
@@ -49,4 +49,4 @@ def _span(trial: FrozenTrial) -> tuple[float, float]:
 def _shares_run(trials: list[FrozenTrial], is_complete: Array) -> Array:
     """A race's folds are alike. Any other trial that stopped early tells nothing of its price."""
     n_folds = np.array([len(record.folds) if (record := read_record(t)) else 0 for t in trials])
-    return np.where(is_complete, 1, np.where(n_folds, n_folds / max(n_folds.max(), 1), np.nan))
+    return np.where(is_complete, 1, np.where(n_folds > 0, n_folds / n_folds.max(initial=1), np.nan))

@@ -55,7 +55,7 @@ class Ranking:
         """Whether there are several results, and all the same."""
         return self.n_contenders == len(self) > 1 and bool((self.costs == self.costs[0]).all())
 
-    def with_contenders(self, places: Array) -> "Ranking":
+    def with_contenders(self, places: Array) -> Ranking:
         """Those at these places, in this order, and then the trials that are no contenders."""
         order = np.append(places, np.arange(self.n_contenders, len(self)))
         return replace(

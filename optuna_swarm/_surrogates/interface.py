@@ -16,7 +16,7 @@ class Features(NamedTuple):
     coordinates: Array
     trend: Array
 
-    def take(self, rows: Array) -> "Features":
+    def take(self, rows: Array) -> Features:
         return Features(self.coordinates[rows], self.trend[rows])
 
 

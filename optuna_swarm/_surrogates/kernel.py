@@ -23,7 +23,7 @@ class Embedding(NamedTuple):
     short_range: Array
     trend: Array
 
-    def extended(self, other: "Embedding") -> "Embedding":
+    def extended(self, other: Embedding) -> Embedding:
         return Embedding(*map(np.concatenate, zip(self, other, strict=True)))
 
 

@@ -27,4 +27,4 @@ class Swarm(NamedTuple):
 
 
 # New positions by the name of the move that made them: one for each origin in all.
-Moves = Callable[[Swarm, np.random.Generator], dict[str, Array]]
+type Moves = Callable[[Swarm, np.random.Generator], dict[str, Array]]

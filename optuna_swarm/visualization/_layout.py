@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from optuna_swarm._extras import require
 
-Spec = dict[str, Any]
+type Spec = dict[str, Any]
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#999999")
@@ -41,7 +41,7 @@ def finite_list(values: ArrayLike) -> list[float | None]:
 
 def line(x: ArrayLike, y: ArrayLike, name: str, **style: Any) -> Spec:
     # A line through one point is invisible.
-    mode = "lines" if np.isfinite(y).sum() > 1 else "lines+markers"
+    mode = "lines" if np.isfinite(np.asarray(y)).sum() > 1 else "lines+markers"
     points = {"x": finite_list(x), "y": finite_list(y)}
     return {"type": "scatter", "mode": mode, "name": name, "line": style, **points}
 

@@ -13,7 +13,7 @@ from optuna_swarm.visualization._snapshot import Parameter, Snapshot
 N_LEADERS = 3
 MAX_FRONT_POINTS = 50
 
-Coordinates = dict[int, Any]  # by row of the snapshot, for the trials that have the parameter
+type Coordinates = dict[int, Any]  # by row of the snapshot, for the trials that have the parameter
 
 
 def check_params(params: Any, at_most: int | None = None) -> list[str] | None:

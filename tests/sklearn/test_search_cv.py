@@ -13,6 +13,7 @@ import pytest
 import sklearn
 from optuna.trial import TrialState
 from scipy.stats import loguniform, uniform
+from sklearn import callback
 from sklearn.base import BaseEstimator, RegressorMixin, clone, is_classifier, is_regressor
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris
@@ -369,7 +370,6 @@ def test_is_silent_unless_verbose(verbose, caplog, capsys, monkeypatch):
 
 
 def test_reports_to_scikit_learn_callbacks():
-    callback = pytest.importorskip("sklearn.callback", reason="callbacks need scikit-learn 1.9")
     ended = []
 
     class Recorder(callback.FitCallback):
