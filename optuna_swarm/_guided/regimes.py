@@ -24,6 +24,7 @@ LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn 
 LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
 LOCAL_MATURITY = 2.5  # times as many trials, from which the larger share applies
 MAX_INFORMANTS = 4  # priors, beyond which more give the trials no greater lead
+INFORMED_LENGTH = 0.68  # as a share of a regime's own length scale
 REFIT_ALWAYS_UNTIL = 28  # trials, each of which still changes the kernel enough
 
 
@@ -107,15 +108,15 @@ PLATEAU = Regime(
     partial(WholeSpace, edge_trend=0.35),
     Hyperprior(
         length=LogNormal(0.35, 1),
-        noise=LogNormal(3e-4, 2),
+        noise=LogNormal(0.02, 1),
         short_range_variance=LogNormal(0.15, 0.7),
         short_range_length=0.025,
         shear=0.6,
     ),
     prior_mean=0.8,
-    output_warp=3,
-    min_improvement=(0.15, 0.27),
-    spacing=0.055,
+    output_warp=1.5,
+    min_improvement=(0.05, 0.15),
+    spacing=0.04,
 )
 # The best point's surroundings.
 LOCAL = Regime(
@@ -189,8 +190,14 @@ def choose_regime(
 
 
 def informed(regime: Regime, n_priors: int) -> Regime:
+    """Priors give the broad shape, which leaves the kernel a finer one to learn."""
+    if not n_priors or not regime.uses_priors:
+        return regime
     lead = regime.lead_per_prior * min(n_priors, MAX_INFORMANTS)
-    return replace(regime, prior_mean=regime.prior_mean + lead)
+    length = regime.hyperprior.length
+    length = length._replace(median=INFORMED_LENGTH * length.median)
+    hyperprior = replace(regime.hyperprior, length=length)
+    return replace(regime, prior_mean=regime.prior_mean + lead, hyperprior=hyperprior)
 
 
 def _local_share(n_trials: int, n_params: int) -> float:

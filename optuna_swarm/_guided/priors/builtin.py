@@ -13,6 +13,7 @@ from optuna_swarm._space.space import Space
 from optuna_swarm._types import Array
 
 N_STARTS = 3  # in the table
+FIRST_PULL_PER_PARAMETER = 5  # in a small space, a few results already outweigh the table
 LASTING_PULL = 5
 # The table is for standardised features. Larger ones move its whole surface toward smaller gammas,
 # by one of these numbers of decades, as far as the range still holds a typical best gamma.
@@ -58,6 +59,7 @@ def builtin_prior(space: Space) -> Prior | None:
     shifts = [shift for shift in GAMMA_SHIFTS if lowest + shift <= np.log10(TYPICAL_GAMMA)]
     return Prior(
         regret=lambda positions: look_up(Entry.regret, [0], positions)[0],
+        first_pull=FIRST_PULL_PER_PARAMETER * sum(map(len, models.values())),
         lasting_pull=LASTING_PULL,
         log_price=lambda positions: look_up(Entry.log_price, [0], positions)[0],
         readings=partial(look_up, Entry.regret, [0, *shifts]) if shifts else None,
