@@ -34,12 +34,13 @@ class Entry(NamedTuple):
     surface: tuple[str, str]  # the pair whose joint shape is kept
     thrift: float  # the regret that is accepted for a start that is e times quicker to fit
     is_bad_outside: bool = False
+    regret_power: float = 1  # above 1, later starts lie near many data sets' bests, not on a few
     lookalikes: tuple[str, ...] = ()  # a first trial cannot tell them apart, so must suit them too
 
 
 _SVM = Entry(["svc"], ("C", "gamma"), thrift=0.1, is_bad_outside=True, lookalikes=("svr",))
 ENTRIES = {
-    "svc": _SVM,
+    "svc": _SVM._replace(regret_power=2),
     "svr": _SVM._replace(models=["svr"], lookalikes=("svc",)),
     "boosting": Entry(
         ["leaf-wise boosting", "depth-wise boosting"], ("learning_rate", "n_estimators"), thrift=0.2
@@ -89,8 +90,7 @@ def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any
         regrets[model] = np.array([regrets_of(MODELS[model], each, own) for each in usable])
         log_prices[model] = np.array([log_prices_of(MODELS[model], each, own) for each in usable])
     low, high = np.log([box[name] for name in names]).T
-    drawbacks = {m: regrets[m] + entry.thrift * log_prices[m] for m in boxes}
-    starts = np.exp(low + candidates[choose_starts(entry, drawbacks)] * (high - low))
+    starts = np.exp(low + candidates[choose_starts(entry, regrets, log_prices)] * (high - low))
 
     # The lookalikes have no say beyond the first start.
     own_boxes = {model: boxes[model] for model in entry.models}
@@ -110,10 +110,16 @@ def learn(entry: Entry, recordings: dict[str, list[Recording]]) -> dict[str, Any
     return {"hyperparameters": rows, "surface": surfaces, "is_bad_outside": entry.is_bad_outside}
 
 
-def choose_starts(entry: Entry, drawbacks: dict[str, np.ndarray]) -> list[int]:
+def choose_starts(
+    entry: Entry, regrets: dict[str, np.ndarray], log_prices: dict[str, np.ndarray]
+) -> list[int]:
     """Indexes of candidates: a first that suits the lookalikes too, then the entry's own."""
-    first = greedy_portfolio(np.vstack(list(drawbacks.values())), 1)
-    return greedy_portfolio(np.vstack([drawbacks[m] for m in entry.models]), N_STARTS, first)
+
+    def drawbacks(models: list[str], power: float) -> np.ndarray:
+        return np.vstack([regrets[m] ** power + entry.thrift * log_prices[m] for m in models])
+
+    first = greedy_portfolio(drawbacks(list(regrets), power=1), 1)
+    return greedy_portfolio(drawbacks(entry.models, entry.regret_power), N_STARTS, first)
 
 
 def fit_tables(

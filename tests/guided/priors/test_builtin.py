@@ -93,7 +93,7 @@ def test_the_table_gets_the_next_trials_when_sources_disagree(default):
     first, second, third = run(make(default, source_studies=sources), near(0, 0), 3).trials
     assert first.params["gamma"] > 100
     assert 1 < second.params["C"] < 100 and 1e-3 < second.params["gamma"] < 0.1
-    assert 10 < third.params["C"] < 200 and 0.2 < third.params["gamma"] < 4
+    assert 60 < third.params["C"] < 1000 and 0.1 < third.params["gamma"] < 1
 
 
 def test_a_user_can_see_what_was_recognised():
