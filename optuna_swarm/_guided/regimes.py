@@ -132,7 +132,6 @@ LOCAL = Regime(
     ),
     prior_mean=0,
     output_warp=1.5,
-    lead_per_prior=0,
     min_improvement=(0, 0),
     failure_cost=None,  # a cliff would hide an optimum at the edge of the failing region
     refit_interval=lambda n_trials: 10,
