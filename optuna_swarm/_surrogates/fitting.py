@@ -25,6 +25,9 @@ class LogNormal(NamedTuple):
     spread: float = 0  # standard deviation of the logarithm
 
 
+ABSENT = LogNormal(0)
+
+
 class HeavyNoise(NamedTuple):
     """What a hyperprior becomes if the data are noisy: only a smooth shape can be made out."""
 
@@ -39,11 +42,11 @@ class Hyperprior:
 
     length: LogNormal
     noise: LogNormal
-    short_range_variance: LogNormal
-    short_range_length: float
     shear: float  # standard deviation of each entry that mixes two parameters
     input_warp: float = 0  # and of each coordinate's warp
     bowl: float = 0  # and of each coordinate's parabola
+    short_range_variance: LogNormal = ABSENT
+    short_range_length: float = 1
     heavy_noise: HeavyNoise | None = None  # a rival belief, which is fitted too
 
 
@@ -120,7 +123,7 @@ class KernelPosterior:
         groups = [
             _Group(n_params, np.log(typical.scales[0]), prior.length.spread),
             _Group(1, np.log(typical.noise), prior.noise.spread),
-            _Group(1, np.log(typical.short_range_variance), prior.short_range_variance.spread),
+            _Group(1, 0, prior.short_range_variance.spread),
             _Group(len(layout.owners), 0, prior.input_warp),
             _Group(len(self._shear_entries[0]), 0, prior.shear),
         ]
@@ -147,7 +150,7 @@ class KernelPosterior:
             input_warps=warps,
             shear=shear,
             noise=np.exp(log_noise)[0] + JITTER,
-            short_range_variance=np.exp(log_short_range)[0],
+            short_range_variance=self._typical.short_range_variance * np.exp(log_short_range)[0],
             short_range_scale=self._typical.short_range_scale,
             bowl=self._typical.bowl,
         )

@@ -1,8 +1,8 @@
 """The Gaussian process's covariance, in units of the signal's variance. It is the sum of
 
 - a *main* Matérn-3/2 under a fitted metric, which warps, scales and shears the coordinates;
-- a weak *short-range* Matérn-3/2, which keeps the model unsure about directions that have seemed
-  not to matter;
+- in some regimes a weak *short-range* Matérn-3/2, which keeps the model unsure about directions
+  that have seemed not to matter;
 - linear trends and, under heavy noise, a parabola along each coordinate.
 """
 
@@ -55,7 +55,9 @@ class Kernel:
 
     def covariance(self, a: Embedding, b: Embedding) -> Array:
         covariance = matern(distances(a.main, b.main))
-        covariance += self.short_range_variance * matern(distances(a.short_range, b.short_range))
+        if self.short_range_variance:
+            short_range = matern(distances(a.short_range, b.short_range))
+            covariance += self.short_range_variance * short_range
         covariance += a.trend @ b.trend.T
         return covariance
 
@@ -74,8 +76,8 @@ def with_bowl(features: Features, size: float) -> Array:
 def distances(a: Array, b: Array) -> Array:
     """Between all rows, as the root of |a|² + |b|² − 2a·b."""
     squared = product(a, -2 * b.T)
-    squared += np.einsum("ij,ij->i", a, a)[:, None]
-    squared += np.einsum("ij,ij->i", b, b)
+    squared += np.vecdot(a, a)[:, None]
+    squared += np.vecdot(b, b)
     return np.sqrt(np.abs(squared, out=squared), out=squared)
 
 

@@ -31,7 +31,7 @@ def find_outliers(observations: Observations, kernel: Kernel) -> Array:
     precision = product(whitener.T, whitener)
     weights = precision @ targets[:, 0]
     residuals = weights / np.sqrt(precision.diagonal())  # leave-one-out, in standard errors
-    if residuals.max() <= SUSPICIOUS * np.median(np.abs(residuals)):
+    if residuals.max() <= SUSPICIOUS * np.sort(np.abs(residuals))[n // 2]:
         return is_outlier
 
     misfit, log_determinant = targets[:, 0] @ weights, 0.0

@@ -19,7 +19,7 @@ from optuna_swarm._surrogates.gaussian_process import GaussianProcess
 from optuna_swarm._surrogates.interface import Observations
 from optuna_swarm._types import Array
 
-CHECK_EVERY, CHECK_LONG_STUDY_EVERY, LONG_STUDY = 3, 8, 72  # results
+CHECK_INTERVALS = {0: 3, 72: 8, 256: 12}  # results between checks, from so many results on
 N_LATEST, N_OLDER = 16, 32  # trials that are modelled
 MIN_NEW, MIN_OLD = 4, 5  # results on either side of a change
 MAX_SEARCHED = 512  # older trials from which those are picked
@@ -37,7 +37,7 @@ HYPERPRIOR = replace(GLOBAL.hyperprior, noise=LogNormal(3e-3, 2))
 def find_change(history: History, ranking: Ranking) -> int | None:
     """The number of the first trial on the new data, if there was such a change of late."""
     ranked = ranking.numbers[history.states[ranking.numbers] == COMPLETE]
-    interval = CHECK_EVERY if len(ranked) < LONG_STUDY else CHECK_LONG_STUDY_EVERY
+    interval = max(each for start, each in CHECK_INTERVALS.items() if len(ranked) >= start)
     if ranking.n_objectives > 1 or len(ranked) < MIN_NEW + MIN_OLD or len(ranked) % interval:
         return None
     region = GLOBAL.region(history, ranked)
