@@ -54,7 +54,7 @@ class NoSwarm(Guided):
 class OneLeader(Guided):
     """No territories: every turn follows the best trial."""
 
-    def allocate(self, request: Request, lead: Ground, is_noisy: Callable[[], bool]) -> Ground:
+    def allocate(self, request: Request, lead: Ground) -> Ground:
         return lead
 
 

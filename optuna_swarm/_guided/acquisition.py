@@ -8,13 +8,18 @@ import numpy as np
 from optuna_swarm._guided.ground import Errand, Ground
 from optuna_swarm._guided.priors.prior import Prior
 from optuna_swarm._guided.regimes import GLOBAL, LOCAL, Regime
-from optuna_swarm._guided.regions import Region, TrustRegion
+from optuna_swarm._guided.regions import Region
 from optuna_swarm._guided.terms.bounds import Bounds
 from optuna_swarm._guided.terms.contention import Contention
 from optuna_swarm._guided.terms.expense import Expense
 from optuna_swarm._guided.terms.feasibility import Feasibility
 from optuna_swarm._guided.terms.fence import Fencing
-from optuna_swarm._guided.terms.improvement import ExpectedImprovement, denoised_ranking, is_noisy
+from optuna_swarm._guided.terms.improvement import (
+    ExpectedImprovement,
+    denoised_ranking,
+    objective_noise,
+)
+from optuna_swarm._guided.terms.knowledge_gradient import KnowledgeGradient
 from optuna_swarm._guided.terms.prior import PriorPreference
 from optuna_swarm._guided.terms.spacing import Spacing
 from optuna_swarm._guided.terms.success import Success
@@ -24,11 +29,11 @@ from optuna_swarm._guided.training import Trainer
 from optuna_swarm._strategy import Request
 from optuna_swarm._study.history import History
 from optuna_swarm._study.ranking import Ranking
-from optuna_swarm._surrogates.cache import FitCache
 from optuna_swarm._types import Array
 
 TERMS: tuple[type[Term], ...] = (
     ExpectedImprovement,
+    KnowledgeGradient,
     Success,
     Feasibility,
     Spacing,
@@ -38,6 +43,9 @@ TERMS: tuple[type[Term], ...] = (
     PriorPreference,
     Expense,
 )
+
+HEAVY_NOISE = 0.15  # in standard deviations of the results near the best
+MIN_TO_MEASURE_NOISE = 20  # results
 
 type Score = Callable[[Array], Array]
 
@@ -54,13 +62,8 @@ class Acquisition(NamedTuple):
 def build_acquisition(
     request: Request, ground: Ground, regime: Regime, priors: list[Prior], thrift: Thrift | None
 ) -> Acquisition:
-    fits = request.fits if ground.errand is Errand.LEAD else None
-    situation = _situate(request, ground, regime, priors, thrift, fits)
+    situation = _situate(request, ground, regime, priors, thrift)
     ranking = denoised_ranking(situation)
-    is_led_by_luck = ranking.numbers[0] != ground.ranking.numbers[0] and is_noisy(situation)
-    if is_led_by_luck and isinstance(situation.trainer.region, TrustRegion):
-        denoised = ground._replace(ranking=ranking)
-        situation = _situate(request, denoised, regime, priors, thrift, fits=None)
     terms = [term(situation) for term in TERMS if term.applies(situation)]
 
     def score(positions: Array) -> Array:
@@ -72,21 +75,20 @@ def build_acquisition(
 
 def is_noisy_at_best(request: Request, lead: Ground, priors: list[Prior]) -> bool:
     """Whether results scatter even close to the best trial, where a rugged surface is smooth."""
+    ranking = lead.ranking
+    is_measurable = ranking.n_objectives == 1 and ranking.n_contenders >= MIN_TO_MEASURE_NOISE
+    if not (is_measurable and len(request.history.space.numeric)):
+        return False
     try:
-        return is_noisy(_situate(request, lead, LOCAL, priors, None, request.fits))
+        return objective_noise(_situate(request, lead, LOCAL, priors, None)) > HEAVY_NOISE
     except np.linalg.LinAlgError:
         return False
 
 
 def _situate(
-    request: Request,
-    ground: Ground,
-    regime: Regime,
-    priors: list[Prior],
-    thrift: Thrift | None,
-    fits: FitCache | None,
+    request: Request, ground: Ground, regime: Regime, priors: list[Prior], thrift: Thrift | None
 ) -> Situation:
-    history = request.history
+    history, fits = request.history, request.fits if ground.errand is Errand.LEAD else None
     n_needed = max(term.n_trials_needed(history, ground.ranking.finished) for term in TERMS)
     trainer = Trainer(history, ground.ranking, regime, ground.pinned, fits, n_needed, priors)
     return Situation(history, request.in_flight, ground, regime, trainer, thrift)

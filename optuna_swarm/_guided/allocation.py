@@ -27,7 +27,7 @@ STUCK = 10  # times that patience with no gain at all, by which the leader is st
 
 # The leader's weight is a sum: while it advances, while it creeps along a narrow valley, while it
 # gains digits, while results tie, and always.
-ADVANCING, CREEPING, POLISHING, ON_PLATEAU, LEAD = 6.0, 1.0, 0.25, 6.0, 0.12
+ADVANCING, CREEPING, POLISHING, ON_PLATEAU, LEAD = 6.0, 1.0, 0.25, 20.0, 0.12
 LEAD_GAIN = 0.003  # an advance, as a share of the first results' gap to the best
 LEAD_MOVE, CREEP = 0.006, 3e-4  # an advance and a creep, as shares of the cube's diagonal
 MIN_LEAD_ODDS = 0.5  # against all other basins together, until it is stuck
@@ -47,9 +47,7 @@ N_LANDMARKS = 64  # trials from which a search for a new basin keeps away
 type Bid = tuple[float, Callable[[], Ground]]
 
 
-def allocate(
-    history: History, lead: Ground, is_noisy: Callable[[], bool], rng: np.random.Generator
-) -> Ground:
+def allocate(history: History, lead: Ground, rng: np.random.Generator) -> Ground:
     """The ground of a turn, drawn among the leader's own and its rivals'."""
     ranking = lead.ranking
     if ranking.n_objectives > 1 or not ranking.n_contenders:
@@ -59,7 +57,7 @@ def allocate(
     weights, grounds = zip(*_Auction(history, lead, rng).bids(), strict=True)
     ground = grounds[rng.choice(len(weights), p=np.divide(weights, sum(weights)))]()
     # Under noise every lucky trial looks like a basin, and the leader looks stuck.
-    return lead if ground.fence is not None and is_noisy() else ground
+    return lead if ground.fence is not None and lead.is_noisy else ground
 
 
 class _Auction:

@@ -30,6 +30,7 @@ class Ground(NamedTuple):
         pinned: a position with NaN for each free parameter.
         n_idle: the results since the last gain.
         start: the point of the initial design to take instead, while results are too few.
+        is_noisy: whether results scatter even beside the best trial. Known for the leader's only.
     """
 
     errand: Errand
@@ -38,3 +39,4 @@ class Ground(NamedTuple):
     n_idle: int = 0
     fence: Fence | None = None
     start: int | None = None
+    is_noisy: bool = False

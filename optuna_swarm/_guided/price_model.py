@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from optuna_swarm._guided.regions import WholeSpace
-from optuna_swarm._guided.training import CAPACITY
+from optuna_swarm._guided.regions import CAPACITY, WholeSpace
 from optuna_swarm._study.history import History
 from optuna_swarm._study.prices import PriceSource, read_prices
 from optuna_swarm._surrogates.cache import FitCache

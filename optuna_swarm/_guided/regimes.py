@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from optuna_swarm._guided.ground import Errand, Ground
-from optuna_swarm._guided.regions import Region, TrustRegion, WholeSpace
+from optuna_swarm._guided.regions import CAPACITY, Region, TrustRegion, WholeSpace
 from optuna_swarm._study.history import History
 from optuna_swarm._surrogates.fitting import HeavyNoise, Hyperprior, LogNormal
 from optuna_swarm._types import Array
@@ -19,10 +19,14 @@ from optuna_swarm._types import Array
 EARLY_SHARE = 0.75  # of the turns, while results are few
 EARLY_RESULTS_PER_PARAMETER = 2.5
 RESULTS_PER_PRIOR = 5  # that it would take to learn the slopes which a prior shows
-PLATEAU_SHARE = 0.9  # of the turns, while good results tie
+PLATEAU_SHARE = (
+    0.9  # of the turns while good results tie, once local turns are mature; at first, all
+)
 LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn is local
 LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
 LOCAL_MATURITY = 2.5  # times as many trials, from which the larger share applies
+NOISY_SHARE = 0.8  # of the turns under noise; the others show whether it is only ruggedness
+SETTLING_SHARE, SETTLING_MATURITY = 0.8, 100  # of those: it grows to this, over so many results
 MAX_INFORMANTS = 4  # priors, beyond which more give the trials no greater lead
 INFORMED_LENGTH = 0.68  # as a share of a regime's own length scale
 REFIT_ALWAYS_UNTIL = 28  # trials, each of which still changes the kernel enough
@@ -38,6 +42,7 @@ class Regime:
     """All that differs between turns. Costs are in standard deviations of the warped costs.
 
     Attributes:
+        name: regimes with the same one share their fitted models.
         region: builds the region from the history and its trial numbers, best first.
         prior_mean: how much worse than average an unexplored place is taken to be.
         lead_per_prior: added to that for each prior, since the trials that it led beat the average.
@@ -51,6 +56,9 @@ class Regime:
         n_rounds: of moves in a rehearsal.
         n_scouts: uniform positions added to the first round.
         n_redrawn: coordinates of a move that are drawn afresh, on average.
+        capacity: how many trials the objective's surrogate learns from.
+        boldness: the factor on the surrogate's doubt in expected improvement.
+        surveys: whether it seeks knowledge of the optimum's place, and not improvement.
     """
 
     name: str
@@ -59,7 +67,7 @@ class Regime:
     prior_mean: float
     output_warp: float
     lead_per_prior: float = 0.5
-    min_improvement: tuple[float, float] = (0, 0.06)
+    min_improvement: tuple[float, float] = (0, 0.03)
     spacing: float = 0
     bound_penalty: float = 0
     failure_cost: float | None = 0.5
@@ -69,6 +77,9 @@ class Regime:
     n_redrawn: float = 0.6
     uses_priors: bool = True
     fits_kernel: bool = True
+    capacity: int = CAPACITY
+    boldness: float = 1
+    surveys: bool = False
 
 
 # The whole space, taken to be smooth.
@@ -125,8 +136,6 @@ LOCAL = Regime(
     Hyperprior(
         length=LogNormal(2.5, 1),
         noise=LogNormal(1e-5, 3),
-        short_range_variance=LogNormal(1e-7, 2),
-        short_range_length=0.5,
         shear=0.5,
         heavy_noise=HeavyNoise(LogNormal(0.3, 1.2), length=LogNormal(2.5, 0.5)),
     ),
@@ -140,7 +149,27 @@ LOCAL = Regime(
     n_redrawn=0,
     uses_priors=False,  # they know nothing at this scale
 )
-
+# Under noise only a smooth shape can be made out, and it takes many trials. Any of them may be
+# reported as the best by luck, so a turn either goes where that shape is lowest...
+SETTLE = Regime(
+    "noisy",
+    GLOBAL.region,
+    Hyperprior(
+        length=LogNormal(0.55, 0.5),
+        noise=LogNormal(0.1, 1.2),
+        shear=0.6,
+        input_warp=0.6,
+        bowl=3,
+    ),
+    prior_mean=GLOBAL.prior_mean,
+    output_warp=2,
+    min_improvement=(0, 0),
+    uses_priors=False,
+    capacity=100,  # much more would wake OpenBLAS's threads
+    boldness=0.1,
+)
+# ...or far enough from there to learn it better.
+SURVEY = replace(SETTLE, surveys=True)
 
 # Among the basins' leaders, for a basin that is not known yet: little is inferred from afar.
 BETWEEN = replace(
@@ -178,12 +207,16 @@ def choose_regime(
     if ranking.is_flat:
         return FLAT
     n_params = history.n_used(ranking.numbers[0])
-    if ranking.has_ties and plateau_lot < PLATEAU_SHARE:
+    local_share = _local_share(len(ranking.finished), n_params)
+    if ranking.has_ties and (plateau_lot < PLATEAU_SHARE or local_share < LOCAL_SHARE):
         return PLATEAU
+    if ground.is_noisy and rng.random() < NOISY_SHARE:
+        settling_share = SETTLING_SHARE * min(len(ranking) / SETTLING_MATURITY, 1)
+        return SETTLE if lot < settling_share else SURVEY
     is_early = len(ranking) + RESULTS_PER_PRIOR * n_priors < EARLY_RESULTS_PER_PARAMETER * n_params
     if is_early and 1 - lot < EARLY_SHARE:
         return EARLY
-    if ranking.n_contenders and lot < _local_share(len(ranking.finished), n_params):
+    if ranking.n_contenders and lot < local_share:
         return LOCAL
     return GLOBAL
 

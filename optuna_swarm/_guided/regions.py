@@ -17,6 +17,7 @@ from optuna_swarm._surrogates.fitting import Layout
 from optuna_swarm._surrogates.interface import Features
 from optuna_swarm._types import Array
 
+CAPACITY = 64  # trials that a surrogate learns from: more cost CPU, and help only under noise
 MAX_ROTATED = 16  # with more numeric parameters there are too few points to learn a rotation
 MAX_OVERSHOOT = 1  # in ranges: a trial further outside today's bounds counts as this far
 MAX_COORDINATE = 100  # further out, distances lose precision
@@ -131,4 +132,4 @@ class TrustRegion(Region):
         """The nearest to the first."""
         coordinates = self.features(history.positions(numbers[: self.MAX_SEARCHED])).coordinates
         offsets = coordinates - coordinates[:1]
-        return np.sort(np.einsum("ij,ij->i", offsets, offsets).argsort(kind="stable")[:limit])
+        return np.sort(np.vecdot(offsets, offsets).argsort(kind="stable")[:limit])

@@ -1,7 +1,6 @@
 """Members take turns, and each rehearses its moves before it spends its trial."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 
 import numpy as np
 from optuna.distributions import BaseDistribution
@@ -82,8 +81,8 @@ class Guided(Strategy):
         if request.number < stale_before + n_starts or not len(ranking.finished):
             ground = ground._replace(start=request.number)
         else:
-            is_noisy = partial(is_noisy_at_best, request, ground, priors)
-            ground = self.allocate(request, ground, is_noisy)
+            is_noisy = is_noisy_at_best(request, ground, priors)
+            ground = self.allocate(request, ground._replace(is_noisy=is_noisy))
 
         candidates = Candidates(history, request.in_flight, ground.pinned)
         score: Score = no_preference
@@ -123,8 +122,8 @@ class Guided(Strategy):
         }
         return np.array([[self.first_guess(history, request.seed, index, n, known) for n in known]])
 
-    def allocate(self, request: Request, lead: Ground, is_noisy: Callable[[], bool]) -> Ground:
-        return allocate(request.history, lead, is_noisy, request.rng)
+    def allocate(self, request: Request, lead: Ground) -> Ground:
+        return allocate(request.history, lead, request.rng)
 
     def acquisition(
         self, request: Request, ground: Ground, priors: list[Prior], thrift: Thrift | None

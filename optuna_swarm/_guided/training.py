@@ -23,8 +23,6 @@ from optuna_swarm._surrogates.interface import Features, Observations, Surrogate
 from optuna_swarm._surrogates.kernel import Kernel
 from optuna_swarm._types import Array
 
-CAPACITY = 64  # trials that a surrogate learns from: more cost CPU, and measured no better
-
 
 class TrainingSet(NamedTuple):
     numbers: Array
@@ -68,6 +66,7 @@ class Trainer:
         self._settled = ranking.finished[: max(n - n % regime.refit_interval(n), n_needed)]
         pinned_key = None if pinned is None else pinned.tobytes()
         self._key = self._settled[0], self._settled[-1], len(self._settled), len(priors), pinned_key
+        self._collected: dict[tuple[Collect, bool], tuple[Array, Observations]] = {}
         self._trained: dict[Collect, Trained] = {}
         self.region = fits.get(
             regime.name, self._key, lambda: regime.region(history, self._settled_ranking.numbers)
@@ -88,30 +87,37 @@ class Trainer:
 
     def train(self, collect: Collect, hyperprior: Hyperprior) -> Trained:
         """A surrogate of the training set that `collect` draws from a ranking."""
+        if collect not in self._trained:
+            numbers, observations = self._collect(collect, self._ranking)
+            surrogate = GaussianProcess(self._kernel(collect, hyperprior), observations)
+            self._trained[collect] = Trained(numbers, *observations[:2], surrogate)
+        return self._trained[collect]
 
-        if collect in self._trained:
-            return self._trained[collect]
-        current = self._collect(collect, self._ranking)
+    def settled_noise(self, collect: Collect, hyperprior: Hyperprior) -> Array:
+        """The noise that such a surrogate sees in the settled trials."""
 
+        def measure() -> Array:
+            _, observations = self._collect(collect, self._settled_ranking)
+            return GaussianProcess(self._kernel(collect, hyperprior), observations).noise
+
+        return self._fits.get((self._regime.name, collect, "noise"), self._key, measure)
+
+    def _kernel(self, collect: Collect, hyperprior: Hyperprior) -> Kernel:
         def fit() -> Kernel:
             if not self._regime.fits_kernel:
                 return typical_kernel(self.region.layout, hyperprior)
-            settled = self._settled_ranking
-            _, observations = (
-                current if settled is self._ranking else self._collect(collect, settled)
-            )
+            _, observations = self._collect(collect, self._settled_ranking)
             return fit_kernel(observations, self.region.layout, hyperprior)
 
-        kernel = self._fits.get((self._regime.name, collect), self._key, fit)
-        numbers, observations = current
-        surrogate = GaussianProcess(kernel, observations)
-        self._trained[collect] = Trained(numbers, *observations[:2], surrogate)
-        return self._trained[collect]
+        return self._fits.get((self._regime.name, collect), self._key, fit)
 
     def _collect(self, collect: Collect, ranking: Ranking) -> tuple[Array, Observations]:
-        numbers, targets, variances = collect(self._history, ranking, self.region, self._regime)
-        features = self.features(self._history.positions(numbers))
-        return numbers, Observations(features, targets, variances)
+        key = collect, ranking is self._ranking
+        if key not in self._collected:
+            numbers, targets, variances = collect(self._history, ranking, self.region, self._regime)
+            features = self.features(self._history.positions(numbers))
+            self._collected[key] = numbers, Observations(features, targets, variances)
+        return self._collected[key]
 
     @cached_property
     def _settled_ranking(self) -> Ranking:

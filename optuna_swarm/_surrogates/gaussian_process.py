@@ -1,5 +1,7 @@
 """A Gaussian process, written for speed on a few dozen points. Its outputs share one kernel."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from optuna_swarm._surrogates.blas import inverse_cholesky, product
@@ -31,7 +33,7 @@ class GaussianProcess:
     def predict(self, features: Features) -> tuple[Array, Array]:
         points = self._kernel.embed(features)
         projected = self._project(points)
-        unexplained = self._kernel.variance(points) - np.einsum("ij,ij->i", projected, projected)
+        unexplained = self._kernel.variance(points) - np.vecdot(projected, projected)
         variance = np.maximum(unexplained, MIN_VARIANCE)[:, None] * self._signal_variance
         return projected @ self._whitened, variance
 
@@ -39,6 +41,17 @@ class GaussianProcess:
         """Quicker than `predict`."""
         covariance = self._kernel.covariance(self._kernel.embed(features), self._observed)
         return covariance @ (self._whitener.T @ self._whitened)
+
+    def covariances_with(self, others: Features) -> Callable[[Features], Array]:
+        fixed = self._kernel.embed(others)
+        fixed_projected = self._project(fixed)
+
+        def covariances(features: Features) -> Array:
+            points = self._kernel.embed(features)
+            explained = product(self._project(points), fixed_projected.T)
+            return (self._kernel.covariance(points, fixed) - explained) * self._signal_variance[0]
+
+        return covariances
 
     def z_scores(self, regressors: Array) -> Array:
         """For each column, its effect on the first output if it were added, in standard errors."""

@@ -1,5 +1,6 @@
 """What the acquisition gives a surrogate, and what it may ask of one."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from optuna_swarm._types import Array
@@ -46,6 +47,9 @@ class Surrogate(Protocol):
 
     def predict(self, features: Features) -> tuple[Array, Array]:
         """Mean and variance, each (n, n_outputs), without the noise."""
+
+    def covariances_with(self, others: Features) -> Callable[[Features], Array]:
+        """From features to their (n, n_others) posterior covariances, in the first output."""
 
     def condition_on(self, features: Features, floor: Array | float = ...) -> Array:
         """Take these points as observed at their predicted values, but no lower than `floor`.

@@ -6,7 +6,7 @@ import numpy as np
 import optuna
 import pytest
 from optuna.samplers import PartialFixedSampler
-from support import bowl, make, run
+from support import bowl, make, mixed, record, run
 
 from optuna_swarm._study.tags import read_tag
 
@@ -94,6 +94,42 @@ def test_under_noise_the_search_centres_on_the_true_optimum_and_not_on_a_lucky_t
     study.optimize(objective, 70)
     followers = [t for t in study.trials[35:] if not read_tag(t).errand]
     assert np.median([trial.user_attrs["truth"] for trial in followers]) < 1
+
+
+def with_noise(objective, deviation, seed):
+    def noisy(trial):
+        trial.set_user_attr("truth", truth := objective(trial))
+        return truth + np.random.default_rng([seed, trial.number]).normal(0, deviation)
+
+    return noisy
+
+
+def test_under_noise_the_trial_that_looks_best_is_truly_close_to_the_optimum(default):
+    def objective(trial):
+        return sum((trial.suggest_float(f"x{i}", 0, 1) - 0.25 - 0.1 * i) ** 2 for i in range(6))
+
+    studies = [run(default, with_noise(objective, 0.1, seed), 100, seed) for seed in range(5)]
+    # TPE's median is about 0.05.
+    assert np.median([study.best_trial.user_attrs["truth"] for study in studies]) < 0.02
+
+
+@pytest.mark.parametrize("fault", ["fails", "is infeasible"])
+def test_a_survey_under_noise_keeps_out_of_a_forbidden_region(default, fault):
+    def objective(trial):
+        loss = bowl(trial)
+        trial.set_constraint("x", trial.params["x"] - 2)
+        return math.nan if fault == "fails" and trial.params["x"] > 2 else loss
+
+    studies = [run(default, with_noise(objective, 2, seed), 70, seed) for seed in range(3)]
+    assert np.mean([t.params["x"] > 2 for study in studies for t in study.trials[30:]]) < 0.15
+
+
+def test_a_noisy_study_of_every_kind_of_parameter_repeats_when_it_is_resumed(default):
+    objective = with_noise(mixed, 1, 0)
+    whole, resumed = run(default, objective, 70), run(default, objective, 47)
+    resumed.sampler = make(default)
+    resumed.optimize(objective, 23)
+    assert record(resumed) == record(whole)
 
 
 def test_noise_is_not_taken_for_basins(default):

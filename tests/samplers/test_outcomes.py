@@ -172,8 +172,8 @@ def test_avoids_where_trials_are_pruned_with_no_value(variant):
 
     assert_solves(variant, search(objective), 80, 1e-3)
     if variant in DEFAULTS:
-        study = run(variant, objective, 80)
-        assert np.mean([trial.state == TrialState.PRUNED for trial in study.trials[40:]]) < 0.25
+        later = [t for seed in range(3) for t in run(variant, objective, 80, seed).trials[40:]]
+        assert np.mean([trial.state == TrialState.PRUNED for trial in later]) < 0.25
 
 
 @pytest.mark.parametrize("scale", [1, 1e-9, 1e12])

@@ -63,6 +63,19 @@ def test_posterior(seed, n, n_outputs):
     np.testing.assert_allclose(model.denoised, at_observed, atol=1e-8)
 
 
+@settings(max_examples=15)
+@given(st.integers(0, 999), st.integers(1, 40))
+def test_posterior_covariances(seed, n):
+    rng = np.random.default_rng(seed)
+    observed, a, b = (random_features(rng, size) for size in (n, 9, 5))
+    targets = rng.normal(size=(n, 1))
+    model = GaussianProcess(KERNEL, Observations(observed, targets))
+    gram = covariance(observed, observed) + 0.01 * np.eye(n)
+    explained = covariance(a, observed) @ np.linalg.solve(gram, covariance(observed, b))
+    expected = (covariance(a, b) - explained) * dense_posterior(observed, targets, a)[2]
+    np.testing.assert_allclose(model.covariances_with(b)(a), expected, atol=1e-8)
+
+
 @pytest.mark.parametrize("floor", [-np.inf, 0.3])
 def test_conditioning_equals_observing_the_believed_values(floor):
     rng = np.random.default_rng(0)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from optuna_swarm._guided.regimes import Regime
-from optuna_swarm._guided.regions import Region
+from optuna_swarm._guided.regions import CAPACITY, Region
 from optuna_swarm._guided.terms.chance import log_chance_below_zero
 from optuna_swarm._guided.terms.term import Situation, Term
-from optuna_swarm._guided.training import CAPACITY, TrainingSet
+from optuna_swarm._guided.training import TrainingSet
 from optuna_swarm._study.history import History
 from optuna_swarm._study.ranking import Ranking
 from optuna_swarm._surrogates.interface import Features

@@ -10,7 +10,7 @@ from optuna_swarm._guided.regions import Region
 from optuna_swarm._guided.terms.feasibility import Feasibility
 from optuna_swarm._guided.terms.success import Success, failing_places
 from optuna_swarm._guided.terms.term import Situation, Term
-from optuna_swarm._guided.training import CAPACITY, Trained, TrainingSet
+from optuna_swarm._guided.training import Trained, TrainingSet
 from optuna_swarm._guided.warp import OutputWarp
 from optuna_swarm._study.history import FAILED, History
 from optuna_swarm._study.outcomes import pareto_front
@@ -20,9 +20,6 @@ from optuna_swarm._surrogates.interface import Features, Observations
 from optuna_swarm._surrogates.outliers import find_outliers
 from optuna_swarm._types import Array
 
-HEAVY_NOISE = 0.15  # in standard deviations of the targets
-# Under it, a trial far from the optimum can be reported as the best by luck, so fewer go there.
-NOISY_BOLDNESS, LEARNING_WEIGHT = 0.5, 2
 SCREENING_NOISE = 3e-3  # of the kernel against which outliers are sought
 LONG_WAIT = 20  # idle results, after which a regime's larger minimum improvement applies
 MIN_Z, MAX_Z = -1e4, 25  # past the second, the improvement is certain and erfcx would overflow
@@ -35,8 +32,9 @@ class ExpectedImprovement(Term):
 
     @staticmethod
     def applies(situation: Situation) -> bool:
-        """Not while the study is still looking for a feasible point."""
-        return situation.ranking.n_contenders > 0 or not Feasibility.applies(situation)
+        """Not in a survey, or while the study is still looking for a feasible point."""
+        has_target = situation.ranking.n_contenders > 0 or not Feasibility.applies(situation)
+        return has_target and not situation.regime.surveys
 
     def __init__(self, situation: Situation) -> None:
         regime, trained = situation.regime, train_objective(situation)
@@ -50,21 +48,13 @@ class ExpectedImprovement(Term):
             self._surrogate.condition_on(failing, floor)
         n_idle = situation.ground.n_idle
         self._min_improvement = float(np.interp(n_idle, (0, LONG_WAIT), regime.min_improvement))
-        self._noise = 0.0
-        if is_noisy(situation):
-            self._min_improvement, self._noise = 0, float(self._surrogate.noise.mean())
+        self._boldness = regime.boldness
 
     def score(self, positions: Array, features: Features) -> Array:
         mean, variances = self._surrogate.predict(features)
         # How far a candidate gets past the front; with one objective, past the best cost.
         gain = (self._front[:, None] - mean).max(axis=2).min(axis=0) - self._min_improvement
-        variance = variances.mean(axis=1)
-        if not self._noise:
-            return log_expected_improvement(gain, np.sqrt(variance))
-        # A repeat beside earlier trials teaches little: this is augmented expected improvement.
-        learned = -np.expm1(-np.log1p(variance / self._noise) / 2)
-        score = log_expected_improvement(gain, NOISY_BOLDNESS * np.sqrt(variance))
-        return score + LEARNING_WEIGHT * np.log(learned)
+        return log_expected_improvement(gain, self._boldness * np.sqrt(variances.mean(axis=1)))
 
 
 def log_expected_improvement(gain: Array, deviation: Array) -> Array:
@@ -79,12 +69,9 @@ def train_objective(situation: Situation) -> Trained:
     return situation.trainer.train(_training_set, situation.regime.hyperprior)
 
 
-def is_noisy(situation: Situation) -> bool:
-    """Only a regime that expects noise sees it: on a plateau, a lucky trial is a real gain."""
-    noise = train_objective(situation).surrogate.noise
-    return situation.regime.hyperprior.heavy_noise is not None and bool(
-        noise.max() > HEAVY_NOISE**2
-    )
+def objective_noise(situation: Situation) -> float:
+    """The standard deviation of the first objective's noise, on the surrogate's scale."""
+    return situation.trainer.settled_noise(_training_set, situation.regime.hyperprior)[0] ** 0.5
 
 
 def denoised_ranking(situation: Situation) -> Ranking:
@@ -102,7 +89,7 @@ def denoised_ranking(situation: Situation) -> Ranking:
 def _training_set(
     history: History, ranking: Ranking, region: Region, regime: Regime
 ) -> TrainingSet:
-    chosen = region.select(history, ranking.numbers, CAPACITY)
+    chosen = region.select(history, ranking.numbers, regime.capacity)
     training = _warped(ranking, chosen, regime)
     if ranking.n_objectives > 1:
         return training

@@ -6,10 +6,10 @@ import numpy as np
 
 from optuna_swarm._guided.accidents import is_due_a_second_try
 from optuna_swarm._guided.regimes import Regime
-from optuna_swarm._guided.regions import Region
+from optuna_swarm._guided.regions import CAPACITY, Region
 from optuna_swarm._guided.terms.chance import log_chance_below_zero
 from optuna_swarm._guided.terms.term import Situation, Term
-from optuna_swarm._guided.training import CAPACITY, Trained, TrainingSet
+from optuna_swarm._guided.training import Trained, TrainingSet
 from optuna_swarm._study.history import FAILED, History
 from optuna_swarm._study.ranking import Ranking
 from optuna_swarm._surrogates.fitting import LogNormal
