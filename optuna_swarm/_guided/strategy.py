@@ -166,7 +166,7 @@ def _current_ranking(request: Request, stale_before: int) -> tuple[Ranking, int]
     """Of the trials whose results still hold, and the number from which those count."""
     history = request.history
     ranking = rank_trials(history, history.finished(stale_before), request.rng, request.pinned)
-    if not (change := find_change(history, ranking)):
+    if not (change := find_change(history, ranking, request.in_flight.n_earlier)):
         return ranking, stale_before
     request.warn_once(
         f"Trials from number {change} on score otherwise than earlier ones did in the same "

@@ -34,11 +34,12 @@ OUTPUT_WARP, TYPICAL_QUANTILE = 0.3, 0.85
 HYPERPRIOR = replace(GLOBAL.hyperprior, noise=LogNormal(3e-3, 2))
 
 
-def find_change(history: History, ranking: Ranking) -> int | None:
+def find_change(history: History, ranking: Ranking, n_running: int) -> int | None:
     """The number of the first trial on the new data, if there was such a change of late."""
     ranked = ranking.numbers[history.states[ranking.numbers] == COMPLETE]
     interval = max(each for start, each in CHECK_INTERVALS.items() if len(ranked) >= start)
-    if ranking.n_objectives > 1 or len(ranked) < MIN_NEW + MIN_OLD or len(ranked) % interval:
+    is_due = (len(ranked) + n_running) % interval == 0  # a batch's results could skip a multiple
+    if ranking.n_objectives > 1 or len(ranked) < MIN_NEW + MIN_OLD or not is_due:
         return None
     region = GLOBAL.region(history, ranked)
     numbers = _trials_to_model(history, region, ranked)

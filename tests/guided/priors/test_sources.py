@@ -190,6 +190,17 @@ def test_results_from_before_a_change_of_data_become_hints(default, old_sampler,
     assert any("change of data" in line for line in log)
 
 
+@pytest.mark.parametrize(("n_old", "batch"), [(80, 5), (264, 7)])
+def test_a_change_of_data_is_noticed_soon_in_batches(default, n_old, batch):
+    old = run(optuna.samplers.RandomSampler(0), lambda trial: bowl(trial, ELSEWHERE), n_old)
+    study = run(make(default), bowl, 0, old.trials)
+    for _ in range(4):
+        trials = [study.ask() for _ in range(batch)]
+        for trial, value in [(trial, bowl(trial) + 1) for trial in trials]:
+            study.tell(trial, value)
+    assert stale_before(study) == n_old
+
+
 def test_a_stale_point_may_be_tried_again_and_the_finding_survives_a_resume(default):
     def grid(trial):
         return (trial.suggest_int("a", 0, 20) - 7) ** 2 + (trial.suggest_int("b", 0, 20) - 9) ** 2
