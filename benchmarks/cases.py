@@ -12,6 +12,7 @@ from optuna import Study, Trial
 from optuna.trial import TrialState
 from pymoo.indicators.hv import HV
 
+from benchmarks.problems import bbob
 from benchmarks.runs import Budget, Figures, Problem
 from benchmarks.samplers import SAMPLERS, make_parser, quiet, run_all
 from benchmarks.tables import print_table
@@ -119,6 +120,8 @@ CASES = {
     "one basin": Case(partial(ridges, n=5), 60),
     "model families": Case(families, 80),
     "six basins": Case(basins, 120),
+    "101 peaks": Case(bbob(21, 4), 250),
+    "Rastrigin": Case(bbob(15, 4), 250),
     "8 in flight": Case(partial(ridges, n=5), 64, batch=8),
     "families, 8 in flight": Case(families, 96, batch=8),
     "outliers": Case(diverging),
