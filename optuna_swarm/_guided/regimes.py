@@ -19,9 +19,7 @@ from optuna_swarm._types import Array
 EARLY_SHARE = 0.75  # of the turns, while results are few
 EARLY_RESULTS_PER_PARAMETER = 2.5
 RESULTS_PER_PRIOR = 5  # that it would take to learn the slopes which a prior shows
-PLATEAU_SHARE = (
-    0.9  # of the turns while good results tie, once local turns are mature; at first, all
-)
+PLATEAU_SHARE = 0.9  # of a mature study's turns while good results tie; before that, all
 LOCAL_FROM, LOCAL_FROM_PER_PARAMETER = 14, 2  # finished trials before any turn is local
 LOCAL_SHARE_AT_FIRST, LOCAL_SHARE = 0.4, 0.85
 LOCAL_MATURITY = 2.5  # times as many trials, from which the larger share applies
@@ -208,7 +206,8 @@ def choose_regime(
         return FLAT
     n_params = history.n_used(ranking.numbers[0])
     local_share = _local_share(len(ranking.finished), n_params)
-    if ranking.has_ties and (plateau_lot < PLATEAU_SHARE or local_share < LOCAL_SHARE):
+    is_mature = local_share == LOCAL_SHARE
+    if ranking.has_ties and (plateau_lot < PLATEAU_SHARE or not is_mature):
         return PLATEAU
     if ground.is_noisy and rng.random() < NOISY_SHARE:
         settling_share = SETTLING_SHARE * min(len(ranking) / SETTLING_MATURITY, 1)

@@ -111,7 +111,7 @@ class KernelPosterior:
     """The marginal likelihood times the hyperprior.
 
     Its variables `z` are, in units of their prior spreads: a log scale for each parameter, the log
-    noise, the log short-range variance, an input warp for each coordinate, and the shears.
+    noise, a log factor on the short-range variance, a warp for each coordinate, and the shears.
     """
 
     def __init__(self, observations: Observations, layout: Layout, prior: Hyperprior) -> None:
