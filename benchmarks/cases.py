@@ -120,6 +120,7 @@ CASES = {
     "one basin": Case(partial(ridges, n=5), 60),
     "model families": Case(families, 80),
     "six basins": Case(basins, 120),
+    # Built in the worker, since ioh's functions cannot be pickled.
     "101 peaks": Case(lambda trial: bbob(21, 4)(trial), 250),
     "Rastrigin": Case(lambda trial: bbob(15, 4)(trial), 250),
     "8 in flight": Case(partial(ridges, n=5), 64, batch=8),

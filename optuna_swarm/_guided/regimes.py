@@ -205,9 +205,8 @@ def choose_regime(
     if ranking.is_flat:
         return FLAT
     n_params = history.n_used(ranking.numbers[0])
-    local_share = _local_share(len(ranking.finished), n_params)
-    is_mature = local_share == LOCAL_SHARE
-    if ranking.has_ties and (plateau_lot < PLATEAU_SHARE or not is_mature):
+    maturity = len(ranking.finished) / (LOCAL_FROM + LOCAL_FROM_PER_PARAMETER * n_params)
+    if ranking.has_ties and (plateau_lot < PLATEAU_SHARE or maturity < LOCAL_MATURITY):
         return PLATEAU
     if ground.is_noisy and rng.random() < NOISY_SHARE:
         settling_share = SETTLING_SHARE * min(len(ranking) / SETTLING_MATURITY, 1)
@@ -215,7 +214,7 @@ def choose_regime(
     is_early = len(ranking) + RESULTS_PER_PRIOR * n_priors < EARLY_RESULTS_PER_PARAMETER * n_params
     if is_early and 1 - lot < EARLY_SHARE:
         return EARLY
-    if ranking.n_contenders and lot < local_share:
+    if ranking.n_contenders and lot < _local_share(maturity):
         return LOCAL
     return GLOBAL
 
@@ -231,8 +230,7 @@ def informed(regime: Regime, n_priors: int) -> Regime:
     return replace(regime, prior_mean=regime.prior_mean + lead, hyperprior=hyperprior)
 
 
-def _local_share(n_trials: int, n_params: int) -> float:
-    maturity = n_trials / (LOCAL_FROM + LOCAL_FROM_PER_PARAMETER * n_params)
+def _local_share(maturity: float) -> float:
     if maturity < 1:
         return 0
     return LOCAL_SHARE_AT_FIRST if maturity < LOCAL_MATURITY else LOCAL_SHARE

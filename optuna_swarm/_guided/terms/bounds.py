@@ -28,7 +28,8 @@ class Bounds(Term):
         in_time = ranking.numbers[: ranking.n_contenders].argsort()
         costs = ranking.costs[in_time, 0]
         gains = -np.diff(np.minimum.accumulate(costs), prepend=costs[:1])
-        is_gain = gains > MIN_GAIN * abs(ranking.costs[len(costs) // 2, 0] - ranking.costs[0, 0])
+        median_gap = ranking.costs[ranking.n_contenders // 2, 0] - ranking.costs[0, 0]
+        is_gain = gains > MIN_GAIN * median_gap
         is_on = self._nearness(history.positions(ranking.numbers[in_time[-N_LATEST:]])) > 0.5
         unearned = (1 - TRIALS_PER_GAIN * is_gain[-N_LATEST:]) @ is_on - FREE_TRIALS
         self._penalties = situation.regime.bound_penalty + np.log1p(np.maximum(unearned, 0))
